@@ -1,0 +1,77 @@
+"""The `city` family: a delivery drone among streets, gusts and no-fly zones."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from env_server.worlds.families import Family
+from env_server.worlds.grid import DIRECTIONS, Cell, Grid, grid_world
+from env_server.worlds.world import World
+from mdp_core.errors import UserError
+from mdp_core.planners import finite_horizon
+
+Place = tuple[int, int]
+
+GUSTS = "^>v<"
+NEAR_REWARD, FAR_REWARD, NO_FLY_REWARD = 0.2, 1.0, -1.0
+# The share of a calm, straight flight's return that the best policy must get. A narrow band keeps the
+# seeds alike in difficulty, and keeps the far delivery the better one.
+FAIR_SHARE = (0.6, 0.85)
+TRIES = 500
+
+
+class City(Family):
+    """Streets, gusts and no-fly zones, with a small delivery nearby and a large one far away."""
+
+    size: int = Field(8, ge=5, le=30)
+    buildings: float = Field(0.2, ge=0, le=0.4)
+    gusts: float = Field(0.15, ge=0, le=0.4)
+    no_fly: float = Field(0.06, ge=0, le=0.15)
+    slip: float = Field(0.2, ge=0, le=0.4)
+
+    def build(self, name: str) -> World:
+        rng = np.random.default_rng(self.seed)
+        flight, step_reward = self.size + self.size // 4, -0.08 / self.size
+        discount = round(1 - 0.08 / self.size, 6)
+        calm = FAR_REWARD * discount ** (flight - 1) + step_reward * (flight - 1)
+        cells = {symbol: Cell(wind=way, gust=0.3) for symbol, way in zip(GUSTS, DIRECTIONS, strict=True)}
+        for _ in range(TRIES):
+            if (streets := self._draw(rng, flight)) is None:
+                continue
+            text = "\n".join(" ".join(row) for row in streets.tolist())
+            rules = {"step_reward": step_reward, "slip": self.slip, "discount": discount, "cells": cells}
+            world = grid_world(Grid(map=text, max_steps=5 * self.size, **rules), name)
+            share = world.start @ finite_horizon(world.mdp, world.max_steps) / calm
+            if share >= FAIR_SHARE[0] and (share <= FAIR_SHARE[1] or self.slip < 0.15):
+                return world
+        raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
+
+    def _draw(self, rng: np.random.Generator, flight: int) -> NDArray[np.str_] | None:
+        """A map whose far delivery is exactly `flight` moves from the start, or None."""
+        counts = np.rint(np.array([self.buildings, self.no_fly, self.gusts]) * self.size**2).astype(int)
+        symbols = ["#"] * counts[0] + [f"{NO_FLY_REWARD:+g}"] * counts[1] + list(rng.choice(list(GUSTS), counts[2]))
+        symbols += ["S"] + ["."] * (self.size**2 - len(symbols) - 1)
+        streets = rng.permutation(np.array(symbols, "U4")).reshape(self.size, self.size)
+        for distance, reward in ((max(flight // 3, 2), NEAR_REWARD), (flight, FAR_REWARD)):
+            spots = [place for place, moves in _distances(streets) if moves == distance]
+            if not spots:
+                return None
+            streets[spots[rng.integers(len(spots))]] = f"{reward:+g}"
+        return streets
+
+
+def _distances(streets: NDArray[np.str_]) -> Iterator[tuple[Place, int]]:
+    """Every open cell that the drone can reach, with the fewest moves that it takes."""
+    cells = {(r, c): symbol for r, row in enumerate(streets.tolist()) for c, symbol in enumerate(row)}
+    unseen = {place for place, symbol in cells.items() if symbol in "." + GUSTS}
+    queue = deque((place, 0) for place, symbol in cells.items() if symbol == "S")
+    while queue:
+        (r, c), moves = queue.popleft()
+        yield (r, c), moves
+        for place in ((r - 1, c), (r, c + 1), (r + 1, c), (r, c - 1)):
+            if place in unseen:
+                unseen.remove(place)
+                queue.append((place, moves + 1))

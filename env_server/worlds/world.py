@@ -1,0 +1,114 @@
+"""The truth about one world."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdp_core import planners
+from mdp_core.arrays import Floats, Ints
+from mdp_core.errors import UnboundedError, UserError
+from mdp_core.mdp import MDP
+
+DEFAULT_DISCOUNT = 0.99
+DEFAULT_MAX_STEPS = 200
+MAX_STEPS = 1_000_000
+MAX_STATES = 4_000_000
+MAX_ACTIONS = 10_000
+MAX_PAIRS = 20_000_000  # states × actions
+MAX_PLAIN_ID = 2**28
+
+
+class Map(NamedTuple):
+    """A grid's picture. State s is cell s, counting along the rows."""
+
+    symbols: list[str]
+    cells: NDArray[np.int32]
+    """Rows × columns of positions in `symbols`."""
+
+
+@dataclass(frozen=True, eq=False)
+class World:
+    name: str
+    mdp: MDP
+    start: Floats
+    """Each state's chance of beginning an episode."""
+    max_steps: int = DEFAULT_MAX_STEPS
+    state_names: Sequence[str] | None = None
+    """None: the states are known by their numbers. The same goes for `action_names`."""
+    action_names: Sequence[str] | None = None
+    first_action: Ints | None = None
+    """What a state does when given an action that it does not offer. None: its lowest-numbered action."""
+    map: Map | None = None
+    notes: tuple[str, ...] = ()
+    """What was assumed in reading the world, for the commands to show."""
+
+    def __post_init__(self) -> None:
+        check_size(self.name, self.mdp.state_count, self.mdp.action_count)
+        if not 1 <= self.max_steps <= MAX_STEPS:
+            raise UserError(f"{self.name}: max_steps must be from 1 to {MAX_STEPS:,}, not {self.max_steps}.")
+        start = self.start
+        if start.shape != (self.mdp.state_count,) or not ((start >= 0).all() and abs(start.sum() - 1) < 1e-6):
+            raise UserError(f"{self.name}: the start needs a chance for each state, and they must sum to 1.")
+        if (stuck := np.flatnonzero((start > 0) & self.mdp.terminal)).size:
+            raise UserError(f"{self.name}: episodes start in {self.state_name(stuck[0])!r}, which has no actions.")
+
+    def state_name(self, state: int) -> str:
+        return str(state) if self.state_names is None else self.state_names[state]
+
+    def action_name(self, action: int) -> str:
+        return str(action) if self.action_names is None else self.action_names[action]
+
+    def overriding(self, discount: float | None = None, max_steps: int | None = None) -> "World":
+        mdp = self.mdp if discount is None else replace(self.mdp, discount=discount)
+        return replace(self, mdp=mdp, max_steps=self.max_steps if max_steps is None else max_steps)
+
+    @cached_property
+    def played(self) -> MDP:
+        """The MDP that agents meet, in which every action does something in every state."""
+        offered = self.mdp.offered
+        first = offered.argmax(axis=1) if self.first_action is None else self.first_action
+        return self.mdp.with_actions(np.where(offered, np.arange(self.mdp.action_count), first[:, None]))
+
+    @cached_property
+    def real_states(self) -> Ints:
+        """The states that offer an action or can be arrived in: all but a grid's walls and the like."""
+        real = ~self.mdp.terminal
+        real[self.mdp.successor] = True
+        return np.flatnonzero(real)
+
+    def solve(
+        self, tolerance: float | None = None, planner: Callable[..., planners.Solution] = planners.solve
+    ) -> planners.Solution:
+        """The optimal values and policy, with no step limit."""
+        try:
+            return planner(self.mdp, tolerance=tolerance)
+        except UnboundedError as error:
+            raise UnboundedError(error.state, error.reason, self.state_name(error.state)) from None
+
+
+def check_size(name: object, states: int, actions: int) -> None:
+    """Refuses an oversized world before anything of that size is allocated."""
+    if states > MAX_STATES or actions > MAX_ACTIONS or states * actions > MAX_PAIRS:
+        raise UserError(
+            f"{name} has {states:,} states and {actions:,} actions. The limits are {MAX_STATES:,} states, "
+            f"{MAX_ACTIONS:,} actions and {MAX_PAIRS:,} for their product."
+        )
+
+
+def own_numbers(names: Sequence[str]) -> Ints | None:
+    """The names as numbers, if all of them are plainly written whole numbers."""
+    if all(len(n) < 10 and n.isascii() and n.isdigit() and str(int(n)) == n for n in names):
+        numbers = np.array(names, np.int64)
+        return numbers if numbers.max() < MAX_PLAIN_ID else None
+    return None
+
+
+def starting_in(states: int | Ints, count: int) -> Floats:
+    """The start distribution that is even over these states."""
+    start = np.zeros(count)
+    start[states] = 1
+    return start / np.count_nonzero(start)

@@ -1,0 +1,1 @@
+"""What server and agent share, and nothing secret: the MDP type, planners, wire stubs and file formats."""

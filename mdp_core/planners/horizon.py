@@ -1,0 +1,63 @@
+"""Values under a step limit, by backward induction: V₀ = 0, and Vₙ backs up Vₙ₋₁. Exact at any discount."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mdp_core.arrays import Floats
+from mdp_core.errors import UserError
+from mdp_core.jit import kernel
+from mdp_core.mdp import Plannable, Rows
+from mdp_core.planners.chains import follow
+from mdp_core.planners.sweeps import action_value
+
+MAX_TABLE = 200_000_000  # values, 1.6 GB
+
+
+def finite_horizon(
+    mdp: Plannable,
+    steps: int,
+    policy: Literal["optimal", "worst"] | ArrayLike = "optimal",
+    *,
+    every_step: bool = False,
+    start: ArrayLike | None = None,
+) -> Floats:
+    """Each state's expected discounted return within `steps` steps.
+
+    With `every_step`, row n of the result holds the values with n steps left. `start` replaces V₀, which
+    lets a longer horizon go on from a shorter one.
+    """
+    rows, sign = mdp.rows, 1.0
+    if not isinstance(policy, str):
+        rows = follow(rows, policy)
+    elif policy == "worst":
+        sign = -1.0
+    elif policy != "optimal":
+        raise UserError(f"The policy is 'optimal', 'worst' or an array, not {policy!r}.")
+    states = len(rows.payoff)
+    if steps < 0:
+        raise UserError(f"The number of steps cannot be negative: {steps}.")
+    if every_step and (steps + 1) * states > MAX_TABLE:
+        raise UserError(f"{steps:,} steps × {states:,} states is over the limit of {MAX_TABLE:,} values.")
+    table = np.zeros((steps + 1 if every_step else 2, states))
+    table[0] = 0 if start is None else start
+    _induct(rows, mdp.discount, sign, steps, table)
+    return table if every_step else table[steps % 2]
+
+
+@kernel
+def _induct(rows: Rows, discount: float, sign: float, steps: int, table: Floats) -> None:
+    for n in range(steps):
+        old, new = table[n % len(table)], table[(n + 1) % len(table)]
+        settled = True
+        for s in range(len(old)):
+            best = -np.inf
+            for a in range(rows.payoff.shape[1]):
+                if rows.payoff[s, a] > -np.inf:
+                    best = max(best, sign * action_value(rows, discount, old, s, a))
+            new[s] = sign * best
+            settled &= new[s] == old[s]
+        if settled:  # every later row would be the same
+            table[n + 2 :] = new
+            return
