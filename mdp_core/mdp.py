@@ -50,6 +50,13 @@ class Plannable(Protocol):
     def discount(self) -> float: ...
 
 
+class Problem(NamedTuple):
+    """The least that is `Plannable`."""
+
+    rows: Rows
+    discount: float
+
+
 @dataclass(frozen=True, eq=False)
 class MDP:
     """The outcomes of (s, a) are entries begin[s,a] up to end[s,a] of the four flat arrays."""
@@ -128,13 +135,6 @@ class MDP:
         payoff = _payoffs(self.begin, self.end, self.probability, self.reward)
         return Rows(self.begin, self.end, self.successor, self.probability * ~self.terminated, payoff)
 
-    def outcomes(self) -> tuple[Ints, Ints, Ints]:
-        """Each outcome's state, action and place in the flat arrays, ordered by state and action."""
-        sizes = (self.end - self.begin).ravel().astype(np.int64)
-        pair = np.repeat(np.arange(sizes.size), sizes)
-        place = np.arange(pair.size) + (self.begin.ravel() - (np.cumsum(sizes) - sizes))[pair]
-        return pair // self.action_count, pair % self.action_count, place
-
     def with_actions(self, source: Ints) -> "MDP":
         """The MDP whose action a in state s does what action source[s,a] does here. No outcome is copied."""
         source = np.broadcast_to(source, self.begin.shape)
@@ -158,6 +158,14 @@ def row_bounds(sizes: Ints) -> tuple[Ints, Ints]:
     edges = np.zeros(sizes.size + 1, INDEX)
     np.cumsum(sizes, out=edges[1:], dtype=INDEX)
     return edges[:-1].reshape(sizes.shape), edges[1:].reshape(sizes.shape)
+
+
+def row_entries(begin: Ints, end: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each outcome's state, action and place in the flat arrays, ordered by state and action."""
+    sizes = (end - begin).ravel().astype(np.int64)
+    pair = np.repeat(np.arange(sizes.size), sizes)
+    place = np.arange(pair.size) + (begin.ravel() - (np.cumsum(sizes) - sizes))[pair]
+    return pair // begin.shape[1], pair % begin.shape[1], place
 
 
 def _indices(column: np.ndarray) -> Ints:

@@ -10,7 +10,7 @@ from env_server.worlds.world import DEFAULT_DISCOUNT, World, check_size, own_num
 from mdp_core.arrays import Bools, Floats, Ints
 from mdp_core.cells import Numbers, flags, numbered, rounding
 from mdp_core.errors import UserError
-from mdp_core.mdp import MDP
+from mdp_core.mdp import MDP, row_entries
 from mdp_core.tables import Table, read_table, write_table
 
 COLUMNS = {
@@ -119,7 +119,7 @@ def write_world(world: World, path: Path) -> None:
 
 def _outcome_rows(world: World) -> Iterator[tuple[object, ...]]:
     mdp = world.mdp
-    state, action, place = mdp.outcomes()
+    state, action, place = row_entries(mdp.begin, mdp.end)
     if world.first_action is not None:  # the action that stands in for missing ones must come first
         order = np.lexsort((action != world.first_action[state], state))
         state, action, place = state[order], action[order], place[order]

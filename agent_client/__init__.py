@@ -1,0 +1,26 @@
+"""The side that knows only what it has been told: agents, the training loop and the connection."""
+
+from typing import TYPE_CHECKING
+
+from mdp_core.errors import UserError
+from mdp_core.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from agent_client.agent import Agent, Task
+    from agent_client.connection import ServerError
+    from agent_client.remote import connect
+    from agent_client.results import Result
+    from agent_client.training import play, train
+
+__all__ = ["Agent", "Result", "ServerError", "Task", "UserError", "connect", "play", "train"]
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "agent": ["Agent", "Task"],
+        "connection": ["ServerError"],
+        "remote": ["connect"],
+        "results": ["Result"],
+        "training": ["play", "train"],
+    },
+)

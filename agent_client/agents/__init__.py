@@ -1,0 +1,12 @@
+"""The built-in agents, one algorithm a file. Each is imported only when it is asked for."""
+
+DEFAULT = "adp"
+BUILT_IN = {
+    "adp": "agent_client.agents.adp:ADP",
+    "optimistic-adp": "agent_client.agents.optimistic_adp:OptimisticADP",
+    "passive-adp": "agent_client.agents.passive_adp:PassiveADP",
+    "direct-utility": "agent_client.agents.direct_utility:DirectUtility",
+    "monte-carlo": "agent_client.agents.monte_carlo:MonteCarlo",
+    "q-learning": "agent_client.agents.q_learning:QLearning",
+    "random": "agent_client.agents.uniform:Random",
+}

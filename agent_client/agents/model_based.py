@@ -1,0 +1,55 @@
+"""What the active model-based learners share: the counts, a plan that covers them, and saving both."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from agent_client.agent import Agent, Task
+from agent_client.model import Model, grown
+from mdp_core.archives import Arrays
+from mdp_core.errors import PlanningError
+from mdp_core.mdp import INDEX, Problem
+from mdp_core.planners import Solution, solve
+
+
+class ModelBased(Agent):
+    mixes_lanes = True  # counts do not care about the order of steps
+
+    def __init__(self, task: Task, rng: np.random.Generator) -> None:
+        super().__init__(task, rng)
+        self.model = Model(task.action_count, task.discount)
+        self.values, self.policy = np.zeros(0), np.zeros(0, INDEX)
+        """By the model's state numbers. They run ahead of the states seen, with V = 0 and a random π."""
+
+    def make_room(self) -> None:
+        """Extends `values` and `policy` to every state that the model has noted."""
+        known = len(self.policy)
+        if len(self.model.numbers) > known:
+            self.values, self.policy = (grown(a, len(self.model.numbers)) for a in (self.values, self.policy))
+            self.policy[known:] = self.rng.integers(self.task.action_count, size=len(self.policy) - known)
+
+    def best_on_model(self, planner: Callable[..., Solution] = solve, tolerance: float | None = None) -> Solution:
+        """Solves the estimated MDP, starting from the last values and policy."""
+        self.make_room()
+        known = len(self.model.numbers)
+        start = Solution(self.values[:known], self.policy[:known])
+        try:
+            return planner(self.model, tolerance=tolerance, start=start) if known else start
+        except PlanningError:
+            # At discount 1, a few unlucky steps can look like a loop that pays or costs for ever. Looking
+            # only about one episode ahead gives a usable plan until more steps correct the model.
+            discount = self.task.discount if self.task.discount < 1 - 1e-6 else 1 - 1 / (self.task.max_steps + 1)
+            return planner(Problem(self.model.rows, discount), start=start)
+
+    def knowledge(self) -> Arrays:
+        """The model, with its best policy and values."""
+        values, policy, _ = self.best_on_model()
+        states = np.array(list(self.model.numbers), np.int64)
+        return {"states": states, "policy": policy, "values": values} | self.model.transitions()
+
+    def restore(self, knowledge: Arrays) -> None:
+        for state in knowledge["states"].tolist():
+            self.model.number(state)
+        self.model.restore(knowledge)
+        self.values, self.policy = knowledge["values"].astype(np.float64), knowledge["policy"].astype(INDEX)
+        self.make_room()

@@ -1,0 +1,12 @@
+"""Q-learning: no model, one small correction for each step."""
+
+from agent_client.agents.model_free import ModelFree
+
+
+class QLearning(ModelFree):
+    mixes_lanes = True
+
+    def percept(self, state: int, action: int, reward: float, next_state: int, terminated: bool) -> None:
+        """Moves Q(s,a) towards r + γ max Q(s′,·)."""
+        future = 0.0 if terminated else max(self.q[next_state])
+        self.nudge(state, action, reward + self.task.discount * future)

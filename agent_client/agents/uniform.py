@@ -1,0 +1,14 @@
+"""The agent that learns nothing: the floor for every comparison."""
+
+from agent_client.agent import Agent
+from mdp_core.arrays import Ints
+
+
+class Random(Agent):
+    mixes_lanes = True
+
+    def actuate(self, state: int) -> int:
+        return int(self.rng.random() * self.task.action_count)
+
+    def actuate_batch(self, states: Ints) -> Ints:
+        return self.rng.integers(self.task.action_count, size=len(states), dtype=states.dtype)

@@ -1,0 +1,41 @@
+"""Adds up each lane's rewards, episode by episode."""
+
+import numpy as np
+
+from mdp_core import wire
+from mdp_core.arrays import Floats, Ints
+
+ENDS = np.isin(np.arange(256), (wire.TERMINATED, wire.TRUNCATED))
+
+
+class Ledger:
+    def __init__(self, lanes: int) -> None:
+        self.episodes = 0
+        self._totals = np.zeros(lanes)
+        self._idle = self._entries = 0
+        self._lanes: list[Ints] = [np.empty(0, np.intp)]
+        self._returns: list[Floats] = [np.empty(0)]
+
+    @property
+    def steps(self) -> int:
+        return self._entries - self._idle
+
+    def add(self, rewards: Floats, outcomes: Ints) -> Ints:
+        """Records one step of every lane, and returns the lanes whose episodes it ended."""
+        self._totals += rewards
+        self._entries += len(outcomes)
+        self._idle += outcomes.tobytes().count(wire.IDLE)
+        ended: Ints = ENDS.take(outcomes).nonzero()[0]
+        if len(ended):
+            self._lanes.append(ended)
+            self._returns.append(self._totals[ended])
+            self._totals[ended] = 0
+            self.episodes += len(ended)
+        return ended
+
+    def returns(self) -> list[list[float]]:
+        """For each lane, the total reward of each finished episode."""
+        lanes = np.concatenate(self._lanes[: len(self._returns)])
+        order = lanes.astype(np.uint16).argsort(kind="stable")  # 16 bits: NumPy sorts those in linear time
+        edges = np.cumsum(np.bincount(lanes, minlength=len(self._totals)))[:-1]
+        return [part.tolist() for part in np.split(np.concatenate(self._returns)[order], edges)]

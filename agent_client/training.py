@@ -1,0 +1,124 @@
+"""The one percept-actuate loop."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from agent_client.agent import Agent
+from agent_client.ledger import Ledger
+from agent_client.remote import Environment, connect
+from agent_client.remote_run import RemoteRun
+from agent_client.results import Result
+from agent_client.recipe import AgentRecipe
+from agent_client.team import Team
+from mdp_core import wire
+from mdp_core.errors import UserError
+
+DEFAULT_EPISODES = 500
+
+Watcher = Callable[[wire.History], None]
+"""Is shown each step, with one entry for each lane in every field."""
+
+
+class Training:
+    def __init__(self, run: RemoteRun, recipe: AgentRecipe, shared: bool, seed: int | None) -> None:
+        """`shared` gives all lanes one learner. Otherwise each has its own."""
+        self.run, self._recipe = run, recipe
+        self.team = Team(recipe.make(run, 1 if shared else run.lanes, seed), run.lanes)
+        self.ledger = Ledger(run.lanes)
+        self.episodes = run.task.episodes * run.lanes
+        self._seconds = 0.0
+
+    def play(self, watchers: Sequence[Watcher] = ()) -> None:
+        """Plays until every lane has used its episodes. A resumed run first relives its own past."""
+        run, began = self.run, time.perf_counter()
+        try:
+            for page in run.history():
+                for step in zip(*page, strict=True):
+                    self._learn(wire.History(*step), watchers)
+            while self.ledger.episodes < self.episodes:
+                states = run.last.current_states
+                actions = self.team.actuate(states)
+                reply = run.step(actions)
+                self._learn(wire.History(states, actions, reply.states, reply.rewards, reply.outcomes), watchers)
+        finally:
+            self._seconds = time.perf_counter() - began
+
+    def _learn(self, step: wire.History, watchers: Sequence[Watcher]) -> None:
+        self.team.percept(step)
+        self.team.policy_update(self.ledger.add(step.rewards, step.outcomes))
+        for watch in watchers:
+            watch(step)
+
+    def result(self) -> Result:
+        """All that has been played so far."""
+        settings, labels_id = self._recipe.settings, self.run.info.labels_id
+        return Result(self.ledger.returns(), self.ledger.steps, self._seconds, self.team.agents, settings, labels_id)
+
+
+def open_training(
+    env: Environment, recipe: AgentRecipe, episodes: int, lanes: int, repeats: int, seed: int | None
+) -> Training:
+    """A contest's run as it stands, or a new run on an open server."""
+    if env.contest:
+        return Training(env.run, recipe, False, seed)
+    if min(episodes, lanes, repeats) < 1:
+        raise UserError("Episodes, lanes and repeats must each be at least 1.")
+    if lanes > 1 and repeats > 1:
+        raise UserError("Choose lanes (one learner for all) or repeats (a learner for each), not both.")
+    if lanes > 1 and not recipe.kind.mixes_lanes:
+        raise UserError(
+            f"{recipe.name} has not declared that it can learn from several lanes' interleaved steps. Use "
+            "repeats, or set `mixes_lanes = True` in its class if each percept makes sense on its own."
+        )
+    return Training(env.reopen(lanes * repeats, episodes, seed), recipe, lanes > 1, seed)
+
+
+def train(
+    agent: str | type[Agent] | Agent | None = None,
+    env: str | Environment | None = None,
+    *,
+    episodes: int = DEFAULT_EPISODES,
+    lanes: int = 1,
+    repeats: int = 1,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    local: str | Path | None = None,
+    load: str | Path | None = None,
+    greedy: bool = False,
+) -> Result:
+    """Trains an agent (`adp` by default) on `env`, an address or a connection, or on the world `local`.
+
+    `episodes` is per lane. `lanes` share one learner, while `repeats` have one each. `load` starts from a
+    saved learner, and `greedy` only follows its policy. On Ctrl-C, the KeyboardInterrupt's `result`
+    attribute holds what was done.
+    """
+    if isinstance(agent, Environment):
+        raise UserError("The agent comes first: train(MyAgent, env).")
+    recipe = AgentRecipe(agent, settings, load, greedy)
+    with ExitStack() as stack:
+        if not isinstance(env, Environment):
+            env = stack.enter_context(connect(env, local=local, seed=seed))
+        training = open_training(env, recipe, episodes, lanes, repeats, seed)
+        try:
+            training.play()
+        except KeyboardInterrupt as interrupt:
+            interrupt.result = training.result()  # type: ignore[attr-defined]
+            raise
+        return training.result()
+
+
+def play(
+    agent: str | type[Agent],
+    ticket: str | Path | None = None,
+    round: str = "practice",
+    *,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Result:
+    """Plays or resumes a contest run. `seed` is for the agent's own randomness, and is never sent."""
+    AgentRecipe(agent, settings)  # a mistake in the agent must show before a run is opened
+    with connect(ticket=ticket, round=round) as env:
+        return train(agent, env, seed=seed, settings=settings)

@@ -1,0 +1,78 @@
+"""Exact yardsticks for a stage: the optimal, blind and worst returns within the step limit, and regret."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from env_server.stage import Stage
+from mdp_core.arrays import Floats, Ints, Records
+from mdp_core.jit import kernel
+from mdp_core.mdp import Rows
+from mdp_core.planners import finite_horizon
+from mdp_core.planners.sweeps import action_value
+from mdp_core.wire import NO_ACTION
+
+LEAST_HEADROOM = 0.02
+
+
+class Yardsticks(NamedTuple):
+    """Each world's expected discounted return from its start."""
+
+    optimal: Floats
+    blind: Floats
+    """The best of playing at random and of repeating any one action."""
+
+    def scores(self, returns: Floats) -> Floats:
+        """0 for blind play and 100 for optimal play."""
+        return 100 * (returns - self.blind) / (self.optimal - self.blind)
+
+
+def yardsticks(stage: Stage) -> Yardsticks:
+    mdp, steps = stage.mdp, stage.max_steps
+    policies = [np.full(mdp.state_count, action) for action in range(mdp.action_count)]
+    policies.append(np.full(mdp.begin.shape, 1 / mdp.action_count))
+    blind = np.max([stage.at_start(finite_horizon(mdp, steps, policy)) for policy in policies], axis=0)
+    return Yardsticks(stage.at_start(finite_horizon(mdp, steps)), blind)
+
+
+def worth_scoring(marks: Yardsticks) -> Ints:
+    """The worlds whose optimum clearly beats blind play. In the others a score would be mostly luck."""
+    size = np.maximum(np.abs(marks.optimal), np.abs(marks.blind))
+    return np.flatnonzero(marks.optimal - marks.blind > LEAST_HEADROOM * size)
+
+
+def forfeit(stage: Stage, lanes: Records, episodes: int) -> Floats:
+    """What each lane has left to play, worth the worst policy's expected return from where it stands."""
+    worst = finite_horizon(stage.mdp, stage.max_steps, "worst", every_step=True)
+    left, clock = episodes - lanes["episode"], lanes["clock"]
+    this_episode = stage.mdp.discount**clock * worst[stage.max_steps - clock, lanes["state"]]
+    return np.where(left > 0, this_episode + (left - 1) * stage.at_start(worst[-1])[lanes["world"]], 0.0)
+
+
+class Regret:
+    """A step at time t costs γᵗ (V* − Q*), both with the steps then left.
+
+    Over an episode these sum, in expectation, to the optimal return less the agent's. Most of the luck
+    cancels, and an optimal action costs exactly 0.
+    """
+
+    def __init__(self, stage: Stage) -> None:
+        self._mdp = stage.mdp
+        self.optimal = finite_horizon(stage.mdp, stage.max_steps, every_step=True)
+
+    def of(self, lanes: Records, actions: Ints) -> Floats:
+        """The regret of each action, taken by the lane in the same place of `lanes`."""
+        flat = _regrets(self._mdp.rows, self._mdp.discount, self.optimal, lanes.ravel(), actions.ravel())
+        return flat.reshape(actions.shape)
+
+
+@kernel
+def _regrets(rows: Rows, discount: float, optimal: Floats, lanes: Records, actions: Ints) -> Floats:
+    regrets = np.zeros(len(lanes))
+    for k in range(len(lanes)):
+        if actions[k] != NO_ACTION:
+            state, clock = lanes[k]["state"], lanes[k]["clock"]
+            left = len(optimal) - 1 - clock
+            q = action_value(rows, discount, optimal[left - 1], state, actions[k])
+            regrets[k] = discount**clock * (optimal[left, state] - q)
+    return regrets

@@ -1,0 +1,93 @@
+"""Worlds in disguise: one or more of them side by side, under secret labels."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from env_server.worlds.world import World, own_numbers
+from mdp_core.arrays import Floats, Ints
+from mdp_core.mdp import INDEX, MDP
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    mdp: MDP
+    """All the worlds as one MDP, whose actions are numbered as agents see them."""
+    first_state: Ints
+    """World w has the states from first_state[w] up to first_state[w + 1]."""
+    start: Floats
+    """Each state's chance of beginning an episode of its own world."""
+    label: Ints
+    """The id under which agents see each state."""
+    true_action: Ints
+    """In world w, an agent's action a is that world's action true_action[w, a]."""
+    state_bound: int
+    max_steps: int
+    labels_id: str
+
+    @property
+    def world_count(self) -> int:
+        return len(self.first_state) - 1
+
+    @cached_property
+    def starts(self) -> tuple[Ints, Floats]:
+        """The start states, and for each its world's number plus its cumulative chance: one sorted list."""
+        states = np.flatnonzero(self.start)
+        worlds = np.split(self.start[states], np.searchsorted(states, self.first_state[1:-1]))
+        sums = [np.cumsum(chances) for chances in worlds]
+        return states, np.concatenate([w + running / running[-1] for w, running in enumerate(sums)])
+
+    def at_start(self, values: Floats) -> Floats:
+        """Each world's mean of `values` over its start distribution."""
+        return np.add.reduceat(self.start * values, self.first_state[:-1])
+
+
+def stage_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False) -> Stage:
+    """Draws labels from `secret`. The worlds must agree in their actions, discount and step limit."""
+    rng = np.random.default_rng(secret)
+    sizes, actions = [world.mdp.state_count for world in worlds], worlds[0].mdp.action_count
+    if plain_ids:
+        labels = [_plain_labels(world) for world in worlds]
+        bound = _bound(max(4 * max(sizes), *(int(label.max()) + 1 for label in labels)))
+    else:
+        bound = _bound(4 * max(sizes))
+        labels = [rng.choice(bound, size, replace=False) for size in sizes]
+    true_action = np.array([np.arange(actions) if plain_ids else rng.permutation(actions) for _ in worlds])
+    first_state = np.cumsum([0, *sizes])
+    mdp = _side_by_side([w.played.with_actions(a) for w, a in zip(worlds, true_action, strict=True)], first_state)
+    label = np.concatenate(labels).astype(np.int32)
+    labels_id = fingerprint(mdp, label, b"" if plain_ids else rng.bytes(16))
+    start = np.concatenate([world.start for world in worlds])
+    return Stage(mdp, first_state, start, label, true_action, bound, worlds[0].max_steps, labels_id)
+
+
+def fingerprint(mdp: MDP, *extras: Ints | bytes) -> str:
+    """Differs whenever the transitions or any of the extras do."""
+    digest = hashlib.sha256()
+    for part in (*extras, mdp.begin, mdp.end, mdp.successor, mdp.probability, mdp.reward, mdp.terminated):
+        digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
+    return "L" + digest.hexdigest()[:16]  # the letter stops a spreadsheet from reading it as a number
+
+
+def _plain_labels(world: World) -> Ints:
+    numbers = None if world.state_names is None else own_numbers(world.state_names)
+    return np.arange(world.mdp.state_count) if numbers is None else numbers
+
+
+def _bound(least: int) -> int:
+    return max(1024, 1 << (least - 1).bit_length())
+
+
+def _side_by_side(mdps: list[MDP], first_state: Ints) -> MDP:
+    if len(mdps) == 1:  # it may be huge, and needs no copy
+        return mdps[0]
+    first_outcome = np.cumsum([0, *(len(mdp.successor) for mdp in mdps)])
+    parts = [
+        (m.begin + INDEX(at), m.end + INDEX(at), m.successor + INDEX(s), m.probability, m.reward, m.terminated)
+        for m, at, s in zip(mdps, first_outcome, first_state, strict=False)
+    ]
+    begin, end, successor, probability, reward, terminated = map(np.concatenate, zip(*parts, strict=True))
+    return MDP(begin, end, successor, probability, reward, terminated, mdps[0].discount)

@@ -1,0 +1,79 @@
+"""The files in which policies and learners are saved. States and actions are as agents see them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mdp_core import archives
+from mdp_core.errors import UserError
+from mdp_core.files import read_bytes, replacing
+from mdp_core.tables import read_table, write_table
+
+FORMAT = 1
+
+
+class SavedLearner(NamedTuple):
+    agent: str
+    settings: dict[str, Any]
+    labels_id: str
+    arrays: archives.Arrays
+    """`states`, with the `policy` and `values` of each, and whatever else the agent needs to go on."""
+
+
+class Policy(NamedTuple):
+    actions: Mapping[int, int]
+    labels_id: str = ""
+    """Empty if unknown, as in a file that was typed."""
+
+
+def save_learner(path: Path, learner: SavedLearner) -> None:
+    header = {"format": FORMAT, "agent": learner.agent, "settings": learner.settings, "labels_id": learner.labels_id}
+    with replacing(path) as file:
+        file.write(archives.pack(header, learner.arrays))
+
+
+def load_learner(path: Path) -> SavedLearner:
+    try:
+        header, arrays = archives.unpack(read_bytes(path, archives.MAX_BYTES))
+        if header["format"] > FORMAT:
+            raise UserError(f"{path} was saved by a newer blackbox-mdp. Upgrade to read it.")
+        if not arrays["states"].shape == arrays["policy"].shape == arrays["values"].shape:
+            raise ValueError("its arrays differ in length")
+        return SavedLearner(str(header["agent"]), dict(header["settings"]), str(header["labels_id"]), arrays)
+    except (ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{path} is not a saved learner, or is damaged: {error}") from None
+
+
+def policy_of(learner: SavedLearner) -> Policy:
+    states, actions = learner.arrays["states"].tolist(), learner.arrays["policy"].tolist()
+    return Policy(dict(zip(states, actions, strict=True)), learner.labels_id)
+
+
+def write_policy(path: Path, policy: Policy) -> None:
+    rows = ((state, action, policy.labels_id) for state, action in sorted(policy.actions.items()))
+    write_table(path, ("state", "action", "labels_id"), rows)
+
+
+def read_policy(path: Path) -> Policy:
+    """Reads a table of `state` and `action`, or the policy of a saved learner."""
+    if path.suffix.lower() == ".npz":
+        return policy_of(load_learner(path))
+    table = read_table(path, {"state": (), "action": (), "labels_id": ()}, required=("state", "action"))
+    actions: dict[int, int] = {}
+    for row, cells in enumerate(zip(table.filled("state"), table.filled("action"), strict=True)):
+        digits = [cell.removesuffix(".0") for cell in cells]
+        if not all(text.isdecimal() and len(text) < 11 for text in digits):
+            raise table.error(row, f"states and actions are the whole numbers that agents see, not {cells}.")
+        state, action = map(int, digits)
+        if actions.setdefault(state, action) != action:
+            raise table.error(row, f"state {state} already has the action {actions[state]}.")
+    return Policy(actions, next(filter(None, table.columns.get("labels_id", [])), ""))
+
+
+def check_labels(saved: str, current: str, what: object) -> None:
+    if saved and saved != current:
+        raise UserError(
+            f"{what} was made for another world or other labels (labels_id {saved}, but this server has "
+            f"{current}), so its states and actions mean nothing here. A server draws new labels each time it "
+            "starts. To keep them, serve the same world with the same --seed N each time, or with --plain-ids."
+        )

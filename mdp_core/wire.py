@@ -1,0 +1,109 @@
+"""Step messages to and from NumPy arrays, without touching their entries one by one.
+
+On the wire a packed field of fixed-width numbers is the same as a `bytes` field that holds a
+little-endian array. So each message has a twin with `bytes` in place of every repeated field.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+
+from mdp_core.arrays import Floats, Ints
+from mdp_core.proto import environment_pb2 as pb
+
+SERVICE = pb.DESCRIPTOR.services_by_name["EnvironmentService"].full_name
+
+INT, FLOAT, OUTCOME = np.dtype("<i4"), np.dtype("<f8"), np.dtype("u1")  # an outcome is a one-byte varint
+NO_STATE = NO_ACTION = -1
+RUNNING, TERMINATED, TRUNCATED, IDLE = (
+    int(outcome) for outcome in (pb.OUTCOME_RUNNING, pb.OUTCOME_TERMINATED, pb.OUTCOME_TRUNCATED, pb.OUTCOME_IDLE)
+)
+
+
+class Reply(NamedTuple):
+    """A StepResponse."""
+
+    sequence: int
+    states: Ints
+    rewards: Floats
+    outcomes: Ints
+    current_states: Ints
+
+
+class History(NamedTuple):
+    """A History message, each field shaped steps × lanes."""
+
+    from_states: Ints
+    actions: Ints
+    states: Ints
+    rewards: Floats
+    outcomes: Ints
+
+
+def _twins(*names: str) -> list[Any]:
+    file = descriptor_pb2.FileDescriptorProto.FromString(pb.DESCRIPTOR.serialized_pb)
+    for message in file.message_type:
+        for field in message.field:
+            if field.label == field.LABEL_REPEATED:
+                field.label, field.type = field.LABEL_OPTIONAL, field.TYPE_BYTES
+                field.ClearField("type_name")
+    pool = descriptor_pool.DescriptorPool()
+    pool.Add(file)
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(f"{file.package}.{n}")) for n in names]
+
+
+_Request, _Response, _History = _twins("StepRequest", "StepResponse", "History")
+
+
+def encode_request(run_id: str, sequence: int, actions: bytes) -> bytes:
+    data: bytes = _Request(run_id=run_id, sequence=sequence, actions=actions).SerializeToString()
+    return data
+
+
+def decode_request(data: bytes) -> tuple[str, int, bytes]:
+    """The run id, the sequence number, and the actions as the bytes of an INT array."""
+    # A sender may leave a field unpacked or split it. Going through the real message makes it one packed run.
+    request = _Request.FromString(_canonical(pb.StepRequest, data))
+    return request.run_id, request.sequence, request.actions
+
+
+def encode_reply(sequence: int, states: Ints, rewards: Floats, outcomes: Ints, current_states: Ints) -> bytes:
+    data: bytes = _Response(
+        sequence=sequence,
+        states=states.tobytes(),
+        rewards=rewards.tobytes(),
+        outcomes=outcomes.tobytes(),
+        current_states=current_states.tobytes(),
+    ).SerializeToString()
+    return data
+
+
+def decode_reply(data: bytes) -> Reply:
+    reply = _Response.FromString(_canonical(pb.StepResponse, data))
+    return Reply(
+        reply.sequence,
+        np.frombuffer(reply.states, INT),
+        np.frombuffer(reply.rewards, FLOAT),
+        np.frombuffer(reply.outcomes, OUTCOME),
+        np.frombuffer(reply.current_states, INT),
+    )
+
+
+def encode_history(history: History) -> pb.History:
+    twin = _History(**{name: column.tobytes() for name, column in history._asdict().items()})
+    return pb.History.FromString(twin.SerializeToString())
+
+
+def decode_history(message: pb.History, lanes: int) -> History:
+    twin = _History.FromString(message.SerializeToString())
+    kinds = zip(History._fields, (INT, INT, INT, FLOAT, OUTCOME), strict=True)
+    columns: list[Any] = [np.frombuffer(getattr(twin, name), kind).reshape(-1, lanes) for name, kind in kinds]
+    return History(*columns)
+
+
+def _canonical(kind: Any, data: bytes) -> bytes:
+    message = kind.FromString(data)
+    message.DiscardUnknownFields()  # a known number with the wrong wire type must not reach the twin
+    canonical: bytes = message.SerializeToString()
+    return canonical
