@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from env_server.limits import Limits
 from env_server.logs import QuietLog
 from env_server.runs import Caller, Refusal, Run, check_reset
-from env_server.simulator import Simulator
-from env_server.stage import stage_worlds
-from env_server.worlds import World
+from env_server.simulator import Simulator, draw_luck, warm_up
+from env_server.stage import Stage
 from mdp_core.proto import environment_pb2 as pb
 
 
@@ -31,13 +30,11 @@ _Queue = OrderedDict[_Kept, None]  # longest unused first
 
 
 class OpenRuns:
-    def __init__(
-        self, world: World, seed: int | None = None, plain_ids: bool = False, limits: Limits | None = None
-    ) -> None:
-        self._secret = secrets.randbits(128) if seed is None else seed
-        self.stage = stage_worlds([world], self._secret, plain_ids)
-        # An agent that could compute its luck from its own seed would see the dice before they fall.
-        self._salt = 0 if plain_ids and seed is None else self._secret
+    def __init__(self, stage: Stage, secret: int, salt: int, limits: Limits | None = None) -> None:
+        """`secret` gives runs their luck. A run with its own seed mixes that with `salt`, since an agent that
+        could compute its luck would see the dice before they fall.
+        """
+        self.stage, self._secret, self._salt = stage, secret, salt
         self._limits, self._log = limits or Limits(), QuietLog()
         self._runs: dict[str, _Kept] = {}
         self._requested: dict[str, _Kept] = {}
@@ -46,7 +43,7 @@ class OpenRuns:
         self._idle, self._finished = _Queue(), _Queue()
         self._idle_of: dict[str, _Queue] = {}
         self._opened = self._lanes = self._idle_lanes = 0
-        Run("", Simulator(self.stage, 1, 0, 0)).step(0, bytes(4))  # compile now, not under the first agent
+        warm_up()
 
     @contextmanager
     def attend(self, caller: Caller) -> Iterator[None]:
@@ -90,7 +87,7 @@ class OpenRuns:
         self._make_room(caller, lanes)
         self._opened += 1
         seed = (1, self._salt, request.seed) if request.HasField("seed") else (2, self._secret, self._opened)
-        run = self.new_run(secrets.token_hex(12), Simulator(self.stage, lanes, request.episodes, seed))
+        run = self.new_run(secrets.token_hex(12), Simulator(self.stage, draw_luck(lanes, *seed), request.episodes))
         kept = self._runs[run.id] = _Kept(run, caller.peer, request.request_id)
         if request.request_id:
             self._requested[request.request_id] = kept

@@ -42,11 +42,12 @@ def worth_scoring(marks: Yardsticks) -> Ints:
 
 
 def forfeit(stage: Stage, lanes: Records, episodes: int) -> Floats:
-    """What each lane has left to play, worth the worst policy's expected return from where it stands."""
-    worst = finite_horizon(stage.mdp, stage.max_steps, "worst", every_step=True)
-    left, clock = episodes - lanes["episode"], lanes["clock"]
-    this_episode = stage.mdp.discount**clock * worst[stage.max_steps - clock, lanes["state"]]
-    return np.where(left > 0, this_episode + (left - 1) * stage.at_start(worst[-1])[lanes["world"]], 0.0)
+    """What is unplayed, by lane and episode, at the worst policy's expected return from where the lane stands."""
+    worst, clock = finite_horizon(stage.mdp, stage.max_steps, "worst", every_step=True), lanes["clock"]
+    this_one = stage.mdp.discount**clock * worst[stage.max_steps - clock, lanes["state"]]
+    later_ones = stage.at_start(worst[-1])[lanes["world"]]
+    ahead = np.arange(episodes) - lanes["episode"][:, None]
+    return np.select([ahead == 0, ahead > 0], [this_one[:, None], later_ones[:, None]])
 
 
 class Regret:
@@ -76,3 +77,12 @@ def _regrets(rows: Rows, discount: float, optimal: Floats, lanes: Records, actio
             q = action_value(rows, discount, optimal[left - 1], state, actions[k])
             regrets[k] = discount**clock * (optimal[left, state] - q)
     return regrets
+
+
+@kernel
+def add_returns(totals: Floats, before: Records, rewards: Floats, discount: float) -> None:
+    """Adds γᵗ r to `totals`, by lane and episode. `before` and `rewards` are shaped steps × lanes."""
+    for n in range(rewards.shape[0]):
+        for k in range(rewards.shape[1]):
+            if rewards[n, k] != 0:  # which also skips lanes that are past their last episode
+                totals[k, before[n, k]["episode"]] += discount ** before[n, k]["clock"] * rewards[n, k]

@@ -1,6 +1,7 @@
 """Listening: a gRPC server on a background thread."""
 
 import asyncio
+import secrets
 import socket
 import ssl
 import sys
@@ -16,9 +17,11 @@ from env_server.limits import MAX_STREAMS, Limits
 from env_server.open_runs import OpenRuns
 from env_server.runs import RunSource
 from env_server.service import Service
+from env_server.stage import stage_worlds
 from env_server.worlds import World, load_world
 from mdp_core.addresses import DEFAULT_HOST, DEFAULT_PORT, join_address
 from mdp_core.errors import UserError
+from mdp_core.processes import allow_many_files
 
 Result = TypeVar("Result")
 
@@ -56,6 +59,7 @@ class Server:
     """Listens from the moment that it is made until `stop`, or the end of its `with` block."""
 
     def __init__(self, source: RunSource, host: str = DEFAULT_HOST, port: int = 0, tls: Tls | None = None) -> None:
+        allow_many_files()
         bind(host, port).close()  # for the cause of a failure, which gRPC does not give
         self._server, self.port = on_loop(self._start(source, join_address(host, port), tls))
         self.address = join_address(host, self.port)
@@ -92,7 +96,9 @@ def serve(
 ) -> Server:
     """Serves a world in the background. Port 0 picks a free one; the result's `address` tells which."""
     truth = world if isinstance(world, World) else load_world(world)
-    return Server(OpenRuns(truth, seed, plain_ids, limits), host, port, tls)
+    secret = secrets.randbits(128) if seed is None else seed
+    salt = 0 if plain_ids and seed is None else secret  # lecture servers with plain ids all behave alike
+    return Server(OpenRuns(stage_worlds([truth], secret, plain_ids), secret, salt, limits), host, port, tls)
 
 
 def bind(host: str, port: int) -> socket.socket:

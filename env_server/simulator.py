@@ -1,16 +1,18 @@
 """Steps lanes through a stage. No I/O.
 
-Each lane has its own stream of luck, so what happens to it depends only on its seed and its own actions.
-Contests store seeds and actions and replay them, so the order of the draws here is part of their format.
+Each lane has its own stream of luck, so what happens to it depends only on that and its own actions.
+Contests store the luck and the actions and replay them, so the order of the draws here is part of their format.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from env_server.stage import Stage
+from env_server.stage import Stage, stage_worlds
+from env_server.worlds import World
 from mdp_core.arrays import Bools, Floats, Ints, Records
 from mdp_core.jit import inline, kernel
+from mdp_core.mdp import MDP
 from mdp_core.wire import FLOAT, IDLE, INT, NO_ACTION, NO_STATE, OUTCOME, RUNNING, TERMINATED, TRUNCATED, History
 
 LANE = np.dtype(
@@ -27,13 +29,18 @@ class Trace(NamedTuple):
     seen: History
 
 
+def draw_luck(lanes: int, *seeds: int) -> Ints:
+    return np.random.SeedSequence(seeds).generate_state(lanes, np.uint64)
+
+
 class Simulator:
     """`states`, `rewards` and `outcomes` describe the latest step, and `current` where each lane acts next."""
 
-    def __init__(self, stage: Stage, lanes: int, episodes: int, seed: int | tuple[int, ...]) -> None:
-        self.stage, self.episodes = stage, episodes
+    def __init__(self, stage: Stage, luck: Ints, episodes: int) -> None:
+        """`luck`, from `draw_luck`, has an entry for each lane. Lanes take the stage's worlds in turn."""
+        self.stage, self.episodes, lanes = stage, episodes, len(luck)
         self.lanes = np.zeros(lanes, LANE)
-        self.lanes["luck"] = np.random.SeedSequence(seed).generate_state(lanes, np.uint64)
+        self.lanes["luck"] = luck
         self.lanes["world"] = np.arange(lanes) % stage.world_count
         self.states, self.current = np.empty(lanes, INT), np.empty(lanes, INT)
         self.rewards, self.outcomes = np.empty(lanes, FLOAT), np.empty(lanes, OUTCOME)
@@ -66,6 +73,12 @@ class Simulator:
         self.episodes_played += ended
         from_states = np.where(before["state"] == NO_STATE, NO_STATE, self.stage.label[before["state"]])
         return Trace(before, History(from_states.astype(INT), actions, states, rewards, outcomes))
+
+
+def warm_up() -> None:
+    """Compiles the step now, so that the first agent need not wait for it."""
+    world = World("", MDP.from_outcomes(0, 0, 0, 1, 0, discount=1), np.ones(1))
+    Simulator(stage_worlds([world], 0), draw_luck(1, 0), 0).step(np.frombuffer(bytes(4), INT))
 
 
 @inline

@@ -141,16 +141,17 @@ class MDP:
         begin, end = (np.take_along_axis(bound, source, axis=1) for bound in (self.begin, self.end))
         return replace(self, begin=np.ascontiguousarray(begin), end=np.ascontiguousarray(end))
 
-    def utilities(self, values: Floats) -> Floats | None:
-        """The textbook's U(s) = R(s) + γ V(s), with U = R where episodes end and NaN where nothing arrives.
 
-        None unless the reward and the ending depend on the arrival state alone.
-        """
-        reward, ends = np.full(self.state_count, np.nan), np.zeros(self.state_count, bool)
-        reward[self.successor], ends[self.successor] = self.reward, self.terminated
-        if (reward[self.successor] != self.reward).any() or (ends[self.successor] != self.terminated).any():
-            return None
-        return reward + self.discount * values * ~ends
+def utilities(successor: Ints, reward: Floats, terminated: Bools, discount: float, values: Floats) -> Floats | None:
+    """The textbook's U(s) = R(s) + γ V(s), with U = R where episodes end and NaN where no outcome arrives.
+
+    None unless the outcomes' rewards and endings depend on the arrival state alone.
+    """
+    paid, ends = np.full(len(values), np.nan), np.zeros(len(values), bool)
+    paid[successor], ends[successor] = reward, terminated
+    if (paid[successor] != reward).any() or (ends[successor] != terminated).any():
+        return None
+    return paid + discount * values * ~ends
 
 
 def row_bounds(sizes: Ints) -> tuple[Ints, Ints]:

@@ -1,10 +1,17 @@
 """KEY=VALUE settings typed on a command line."""
 
 import ast
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from mdp_core.errors import UserError
+
+
+def split_spec(spec: str) -> tuple[str, list[str]]:
+    """Takes "city:size=6,seed=3" apart into "city" and its KEY=VALUE pairs."""
+    name, *pairs = re.split(r"[:,]\s*(?=\w+\s*=)", spec)
+    return name.strip(), pairs
 
 
 def parse_options(pairs: Iterable[str]) -> dict[str, Any]:

@@ -4,13 +4,22 @@ The child watches a pipe whose other end the parent holds. However the parent en
 """
 
 import os
+import signal
 import subprocess
 import sys
+import tempfile
 import threading
-from collections.abc import Iterable
-from typing import IO, Any
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import IO, TYPE_CHECKING, Any
+
+from mdp_core.errors import UserError
+
+if TYPE_CHECKING:
+    from concurrent.futures import ProcessPoolExecutor
 
 WATCH = "BLACKBOX_EXIT_WITH_PARENT"
+LISTENING = "listening on "
 
 
 def start_child(
@@ -30,9 +39,57 @@ def start_child(
     )
 
 
+def start_server(arguments: Iterable[object]) -> tuple["subprocess.Popen[str]", str]:
+    """Runs an `env-server` command that serves, and returns it with its address once it listens."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
+        child = start_child("env_server", arguments, stdout=subprocess.PIPE, stderr=log)
+        try:
+            for line in child.stdout or ():
+                if line.startswith(LISTENING):
+                    return child, line.removeprefix(LISTENING).strip()
+            log.seek(0)
+            raise UserError(log.read().strip().removeprefix("Error: ") or "The server did not start.")
+        except BaseException:
+            stop_child(child)
+            raise
+
+
 def stop_child(child: "subprocess.Popen[str]") -> None:
     with child:  # closes the pipes and waits
         child.kill()
+
+
+def lower_priority() -> None:
+    if sys.platform != "win32":
+        os.nice(10)
+
+
+def allow_many_files() -> None:
+    """Each connection is an open file, and a Mac allows only 256 of those until it is asked for more."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        for wanted in (10_240, 65_536):
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted if hard < 0 else min(wanted, hard)), hard))
+
+
+def tie_to_parent() -> None:
+    """The first thing that a `multiprocessing` child does: leave Ctrl-C to the parent, and end when it does."""
+    import multiprocessing
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if parent := multiprocessing.parent_process():
+        _exit_after(parent.join)
+
+
+def worker_pool(workers: int) -> "ProcessPoolExecutor":
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    spawn = multiprocessing.get_context("spawn")  # a forked gRPC hangs
+    return ProcessPoolExecutor(workers, spawn, initializer=tie_to_parent)
 
 
 def exit_with_parent() -> None:
@@ -41,4 +98,8 @@ def exit_with_parent() -> None:
         pipe = os.dup(0)  # on Windows, a blocked read of standard input itself stalls the loading of DLLs
         with open(os.devnull) as nothing:
             os.dup2(nothing.fileno(), 0)
-        threading.Thread(target=lambda: (os.read(pipe, 1), os._exit(1)), daemon=True).start()
+        _exit_after(lambda: os.read(pipe, 1))
+
+
+def _exit_after(wait: Callable[[], object]) -> None:
+    threading.Thread(target=lambda: (wait(), os._exit(1)), daemon=True).start()

@@ -5,9 +5,9 @@ import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from mdp_core.errors import UserError
 from mdp_core.files import read_bytes, replacing, to_text
@@ -151,19 +151,18 @@ def _unescape(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_rows(file: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Writes CSV. Text that a spreadsheet would run as a formula gets an apostrophe, which reading drops."""
-    writer = csv.writer(file)
-    writer.writerow(map(_escape, header))
-    writer.writerows(map(_escape, row) for row in rows)
+def table_bytes(header: Sequence[str], rows: Iterable[Iterable[object]]) -> bytes:
+    """CSV. Text that a spreadsheet would run as a formula gets an apostrophe, which `read_table` drops."""
+    buffer = io.StringIO(newline="")
+    csv.writer(buffer).writerows(map(_escape, row) for row in chain([header], rows))
+    text = buffer.getvalue()
+    # Excel needs a byte-order mark to read accents, and scripts dislike one: add it only when it matters.
+    return text.encode("utf-8" if text.isascii() else "utf-8-sig")
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
-    """Saves CSV. Excel needs a byte-order mark to read accents, and scripts dislike one: add it only then."""
-    text = io.StringIO(newline="")
-    write_rows(text, header, rows)
-    with replacing(path) as file:
-        file.write(text.getvalue().encode("utf-8" if text.getvalue().isascii() else "utf-8-sig"))
+def write_table(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], mode: int = 0o666) -> None:
+    with replacing(path, mode) as file:
+        file.write(table_bytes(header, rows))
 
 
 def _escape(cell: object) -> object:

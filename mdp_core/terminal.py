@@ -55,6 +55,17 @@ class Output(click.Path):
         return path
 
 
+class Amount(click.FloatRange):
+    """A number above 0. FloatRange alone lets NaN through."""
+
+    def __init__(self, most: float) -> None:
+        super().__init__(0, most, min_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        number = super().convert(value, param, ctx)
+        return self.fail("it must be a number.", param, ctx) if math.isnan(number) else number
+
+
 CSV, PICTURE = Output(".csv"), Output(".png", ".svg", ".pdf")
 
 
@@ -69,6 +80,12 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
+@click.command()
+def proto() -> None:
+    """Print the .proto file, from which to generate a client in any language."""
+    click.echo((Path(__file__).parent / "proto" / "environment.proto").read_text("utf-8"), nl=False)
+
+
 def note(text: str) -> None:
     click.echo(text, err=True)
 
@@ -77,8 +94,8 @@ def print_json(value: dict[str, Any]) -> None:
     click.echo(json.dumps(value, allow_nan=False))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], most: int | None = None) -> None:
-    """Numbers are right-aligned with four decimals. Rows past `most` are counted, not shown."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], most: int | None = None, decimals: int = 4) -> None:
+    """Rows past `most` are counted, not shown."""
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -90,7 +107,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], most: i
         numeric = any(isinstance(row[place], int | float) for row in every[:most])
         table.add_column(Text(heading), justify="right" if numeric else "left", overflow="fold")
     for row in every[:most]:
-        table.add_row(*(Text(_cell(value)) for value in row))
+        table.add_row(*(Text(_cell(value, decimals)) for value in row))
     console = Console(width=None if sys.stdout.isatty() else 160)
     with console.capture() as captured:
         console.print(table)
@@ -99,9 +116,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], most: i
         click.echo(f"… and {len(every) - most:,} more rows; --json has them all.")
 
 
-def _cell(value: object) -> str:
+def _cell(value: object, decimals: int) -> str:
     if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:z.4f}"
+        return "" if math.isnan(value) else f"{value:z.{decimals}f}"
     return "" if value is None else "".join(c if c.isprintable() else " " for c in str(value))
 
 

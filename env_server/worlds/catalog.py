@@ -1,6 +1,5 @@
 """From what a user types as WORLD to a world."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ from env_server.worlds.table import read_world
 from env_server.worlds.world import World
 from mdp_core.errors import UserError, choices
 from mdp_core.files import read_toml
-from mdp_core.options import parse_options
+from mdp_core.options import parse_options, split_spec
 from mdp_core.settings import checked
 
 MAPS = {path.stem: path for path in sorted((Path(__file__).parent / "maps").glob("*.toml"))}
@@ -76,5 +75,5 @@ def _load(spec: str, seed: int | None, folder: Path) -> World:
 
 
 def _split(spec: str) -> tuple[str, dict[str, Any]]:
-    name, *pairs = re.split(r"[:,]\s*(?=\w+\s*=)", spec)
-    return name.strip(), parse_options(pairs)
+    name, pairs = split_spec(spec)
+    return name, parse_options(pairs)

@@ -1,0 +1,54 @@
+"""What the server's commands share."""
+
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from mdp_core import terminal
+
+if TYPE_CHECKING:
+    from env_server.worlds import World
+
+PORT = click.IntRange(0, 65535)
+
+world_options = terminal.options(
+    click.option("--discount", type=float, metavar="G", help="Override the world's discount."),
+    click.option("--max-steps", type=int, metavar="N", help="Override the world's step limit."),
+)
+
+
+def load(spec: str, discount: float | None, max_steps: int | None) -> "World":
+    from env_server.worlds import load_world
+
+    world = load_world(spec, discount=discount, max_steps=max_steps)
+    for text in world.notes:
+        terminal.note(text)
+    return world
+
+
+def start_log() -> None:
+    import logging
+
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%H:%M:%S")
+    logging.getLogger("env_server").setLevel(logging.INFO)
+
+
+def announce_and_wait(address: str, *lines: str, tick: Callable[[], None] = lambda: None) -> None:
+    """Says where the server listens, and returns at Ctrl-C or a request to terminate."""
+    import gc
+
+    from mdp_core.processes import LISTENING
+
+    gc.freeze()  # or each full collection would walk all the libraries, and stall every caller
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        click.echo("\n".join([LISTENING + address, *lines]))
+        while True:
+            time.sleep(1)
+            tick()
+    terminal.note("stopped")

@@ -1,0 +1,1 @@
+"""Classroom competitions: the same service and simulator, with runs that are rationed, stored and scored."""

@@ -1,0 +1,21 @@
+"""Names for the board that tell nothing about who is behind them."""
+
+import secrets
+from collections.abc import Container
+from itertools import count
+
+_QUALITIES = """Agile Amber Arctic Azure Bold Brave Breezy Bright Brisk Calm Candid Clever Coral Cosmic Crimson Curious
+Dapper Daring Deft Eager Emerald Fleet Frosty Gentle Golden Hardy Indigo Jade Jolly Keen Lively Lucky Lunar Mellow
+Merry Misty Nimble Noble Patient Plucky Polar Quiet Rapid Scarlet Silver Solar Steady Sunny Swift Velvet Vivid Witty"""
+_CREATURES = """Alpaca Badger Beaver Bison Condor Crane Cricket Dolphin Eagle Egret Falcon Ferret Finch Fox Gazelle Gecko
+Hare Hawk Heron Ibex Ibis Jaguar Kestrel Kiwi Koala Lark Lemur Llama Lynx Magpie Marmot Marten Moose Narwhal Newt
+Ocelot Orca Osprey Otter Owl Panda Pelican Penguin Puffin Quail Raven Robin Salmon Seal Tapir Toucan Walrus Wren Yak"""
+
+
+def new_alias(taken: Container[str]) -> str:
+    for attempt in count():
+        alias = f"{secrets.choice(_QUALITIES.split())} {secrets.choice(_CREATURES.split())}"
+        alias += f" {secrets.randbelow(98) + 2}" if attempt > 20 else ""
+        if alias not in taken:
+            break
+    return alias

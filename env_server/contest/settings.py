@@ -1,0 +1,121 @@
+"""`contest.toml`: what the instructor decides. A running server picks up each saved change."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, Field, StringConstraints, field_validator, model_validator
+
+from mdp_core.addresses import is_loopback, join_address, split_address
+from mdp_core.errors import UserError, choices
+from mdp_core.files import read_bytes, read_toml, replacing, to_text
+from mdp_core.settings import Settings, checked
+
+FILE = "contest.toml"
+PRACTICE = "practice"
+MAX_BYTES = 1_000_000
+
+Phase = Literal["waiting", "open", "closed"]
+RoundName = Annotated[str, StringConstraints(pattern=r"^[\w-]{1,40}$")]
+
+
+class Round(Settings):
+    world: str
+    lanes: int = Field(ge=1, le=256)
+    episodes: int = Field(ge=1, le=100_000)
+    discount: float | None = Field(None, ge=0, le=1)
+    max_steps: int | None = Field(None, ge=1)
+    opens: AwareDatetime | None = None
+    closes: AwareDatetime | None = None
+
+    @field_validator("opens", "closes", mode="before")
+    @classmethod
+    def _has_a_zone(cls, moment: object) -> object:
+        if not isinstance(moment, str) and getattr(moment, "tzinfo", None) is None:
+            raise ValueError("give a date, a time and a time zone, as in 2027-03-01T09:00:00+01:00")
+        return moment
+
+    @field_validator("opens", "closes")
+    @classmethod
+    def _is_plausible(cls, moment: datetime) -> datetime:
+        if not 2000 <= moment.year <= 2999:
+            raise ValueError("the year must be from 2000 to 2999")
+        return moment
+
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        if self.opens and self.closes and self.opens >= self.closes:
+            raise ValueError("opens must come before closes")
+        return self
+
+
+class ContestSettings(Settings):
+    title: str = Field("Black-box contest", max_length=200)
+    address: str
+    listen: str | None = None
+    tls: bool | None = None
+    certificate: str | None = None
+    key: str | None = None
+    board_port: int | None = Field(None, ge=0, le=65535)
+    board_url: str | None = Field(None, max_length=500)
+    references: tuple[str, ...] = ("optimistic-adp", "adp", "q-learning", "random")
+    rounds: dict[RoundName, Round] = Field(min_length=1, max_length=50)
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        try:
+            for address in filter(None, (self.address, self.listen)):
+                split_address(address)
+        except UserError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        if not self.address or split_address(self.address)[0] in ("0.0.0.0", "::"):
+            raise ValueError("address must be the one that students connect to, such as lab.example.edu:50051")
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError("certificate and key go together")
+        return self
+
+    @property
+    def host(self) -> str:
+        return split_address(self.address)[0]
+
+    @property
+    def listens_on(self) -> tuple[str, int]:
+        if self.listen:
+            return split_address(self.listen)
+        everywhere = "::" if ":" in self.host else "0.0.0.0"
+        return self.host if is_loopback(self.host) else everywhere, split_address(self.address)[1]
+
+    @property
+    def uses_tls(self) -> bool:
+        exposed = not (is_loopback(self.host) and is_loopback(self.listens_on[0]))
+        return exposed or self.certificate is not None if self.tls is None else self.tls
+
+    def board_address(self, port: int) -> str:
+        return self.board_url or f"http://{join_address(self.host, port)}/"
+
+    def round(self, name: str) -> Round:
+        if name not in self.rounds:
+            raise UserError(f"There is no round {name[:40]!r}. {choices(name[:40], self.rounds)}")
+        return self.rounds[name]
+
+    def window(self, name: str) -> tuple[float, float]:
+        """When a round opens and closes. Practice needs no times; a scored round never opens without both."""
+        opens, closes = self.rounds[name].opens, self.rounds[name].closes
+        if name != PRACTICE and not (opens and closes):
+            return float("inf"), float("inf")
+        return opens.timestamp() if opens else 0.0, closes.timestamp() if closes else float("inf")
+
+
+def read_settings(folder: Path) -> ContestSettings:
+    return checked(ContestSettings, read_toml(folder / FILE, MAX_BYTES), folder / FILE)
+
+
+def write_window(folder: Path, name: str, opens: datetime, closes: datetime) -> None:
+    """Changes a round's times, and keeps the instructor's comments and layout."""
+    import tomlkit
+
+    path = folder / FILE
+    document = tomlkit.parse(to_text(path, read_bytes(path, MAX_BYTES)))
+    document["rounds"][name].update(opens=opens, closes=closes)  # type: ignore[index, union-attr]
+    with replacing(path, 0o600) as file:
+        file.write(tomlkit.dumps(document).encode())
