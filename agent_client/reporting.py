@@ -16,7 +16,7 @@ from agent_client.training import Training, Watcher
 from agent_client.trials import TrialRecorder
 from mdp_core import wire
 from mdp_core.charts import mean_and_margin
-from mdp_core.terminal import note, print_json, print_table, progress_bar
+from mdp_core.terminal import print_json, print_table, progress_bar
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,6 @@ def _write_files(result: Result, outputs: Outputs, recorder: TrialRecorder) -> N
     for path, write in (*writers, (outputs.returns, result.write_returns), (outputs.trials, recorder.write), (outputs.plot, result.plot)):
         if path is not None:
             write(path)
-            if not outputs.quiet:
-                note(f"Saved {path}")
 
 
 def _print_summary(result: Result, name: str) -> None:

@@ -107,8 +107,8 @@ def _transitions(world: World, pair: Ints, successor: Ints, count: Floats) -> Tr
 
 def _verdict(learned: Learned) -> str:
     gap = max(learned.optimum - learned.expected, 0)
-    share = f": {gap / abs(learned.optimum):.2%} below it" if learned.optimum else ""
-    return f"The learned policy's exact expected return is {learned.expected:.4f}, and the optimum {learned.optimum:.4f}{share}."
+    share = f", a gap of {gap / abs(learned.optimum):.2%}" if learned.optimum else ""
+    return f"The learned policy's exact expected return is {learned.expected:.4f} against the optimum's {learned.optimum:.4f}{share}."
 
 
 def _print(world: World, truth: Solution, learned: Learned) -> None:
@@ -121,7 +121,7 @@ def _print(world: World, truth: Solution, learned: Learned) -> None:
         click.echo()
 
     def action(a: int) -> str:
-        return "?" if a == drawing.UNKNOWN else world.action_name(a)
+        return "(never seen)" if a == drawing.UNKNOWN else world.action_name(a)
 
     states = np.flatnonzero(~world.mdp.terminal)[:MOST_ROWS].tolist()
     print_table(

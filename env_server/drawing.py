@@ -80,7 +80,10 @@ def _draw_map(axes: "Axes", world: World, values: Floats, policy: Ints, scale: F
         if not playable[s]:
             write("" if symbol == "#" else symbol, 0, 0, 0.65, "white")
             continue
-        write("?" if policy[s] == UNKNOWN else ARROWS[policy[s]], 0, -0.08 * numbers, 1)
+        if policy[s] == UNKNOWN:
+            write("never\nseen" if numbers else "?", 0, 0, 0.42 if numbers else 0.8, "#667")
+        else:
+            write(ARROWS[policy[s]], 0, -0.08 * numbers, 1)
         if numbers and not np.isnan(values[s]):
             write(f"{values[s]:z.2f}", 0, 0.3, 0.42)
         if symbol != ".":

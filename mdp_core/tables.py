@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -134,7 +135,8 @@ def _sheets(path: Path, data: bytes) -> list[list[list[Any]]]:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of an option we do not use
+            return [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names]
     except CalamineError as error:
         raise UserError(f"{path} is not a readable workbook ({error}). Save it as CSV.") from None
 

@@ -1,6 +1,7 @@
 """What the active model-based learners share: the counts, a plan that covers them, and saving both."""
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -12,11 +13,20 @@ from mdp_core.mdp import INDEX, Problem
 from mdp_core.planners import Solution, solve
 
 
+@cache
+def _warm_up() -> None:
+    """Loads the compiled loops before the first episode, so that no run waits for them midway."""
+    model = Model(1, 0.5)
+    model.count(0, 0, 0.0, 0, True)
+    solve(model)
+
+
 class ModelBased(Agent):
     mixes_lanes = True  # counts do not care about the order of steps
 
     def __init__(self, task: Task, rng: np.random.Generator) -> None:
         super().__init__(task, rng)
+        _warm_up()
         self.model = Model(task.action_count, task.discount)
         self.values, self.policy = np.zeros(0), np.zeros(0, INDEX)
         """By the model's state numbers. They run ahead of the states seen, with V = 0 and a random π."""

@@ -10,7 +10,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from env_server.console import start_log
 from env_server.contest.folder import Contest
 from env_server.contest.pages import render
 from env_server.contest.references import WORLDS, keep_reference, reference_lines, try_agent
@@ -85,7 +84,6 @@ def serve_board(folder: Path, settings: ContestSettings, listener: socket.socket
 
     lower_priority()  # steps come first
     allow_many_files()
-    start_log()
     board = Board(folder, settings)
     for work in (board.keep_fresh, board.measure_references):
         threading.Thread(target=work, daemon=True).start()

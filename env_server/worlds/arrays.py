@@ -7,9 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from env_server.worlds.world import DEFAULT_MAX_STEPS, World, check_size, starting_in
-from mdp_core.arrays import Floats, Ints
+from mdp_core.arrays import Bools, Floats, Ints
 from mdp_core.errors import UserError
 from mdp_core.mdp import MDP
+
+_PARTS = ("row", "col", "data")
 
 
 def from_pymdptoolbox(
@@ -25,6 +27,7 @@ def from_pymdptoolbox(
         raise UserError("The transitions must be one square matrix for each action, all of one size.")
     state, successor, probability = (np.concatenate([getattr(m, part) for m in matrices]) for part in _PARTS)
     action = np.repeat(np.arange(actions), [matrix.nnz for matrix in matrices])
+    _require_outcomes(action * states + state, np.ones(actions * states, bool), *np.indices((actions, states))[::-1])
     reward = reward.toarray() if sparse.issparse(reward) else reward
     shape = (len(reward), *np.shape(reward[0])) if np.iterable(reward) and len(reward) else ()
     if shape == (actions, states, states):
@@ -64,13 +67,15 @@ def from_quantecon(
         raise UserError("R, s_indices and a_indices each need one entry for every row of Q.")
     kept = paid[matrix.row] != -np.inf
     row, successor, probability = (getattr(matrix, part)[kept] for part in _PARTS)
-    if (empty := np.flatnonzero((np.bincount(row, minlength=len(paid)) == 0) & (paid != -np.inf))).size:
-        raise UserError(f"Action {action[empty[0]]} in state {state[empty[0]]} has probabilities that sum to 0.")
+    _require_outcomes(row, paid != -np.inf, state, action)
     shape = (matrix.shape[1], int(action.max()) + 1)
     return _world(shape, state[row], action[row], successor, probability, paid[row], discount, start, max_steps)
 
 
-_PARTS = ("row", "col", "data")
+def _require_outcomes(rows: Ints, offered: Bools, state: Ints, action: Ints) -> None:
+    """A row of zeros would otherwise pass for an action that is not offered."""
+    if (empty := np.flatnonzero((np.bincount(rows, minlength=len(offered)) == 0) & offered)).size:
+        raise UserError(f"Action {action.flat[empty[0]]} in state {state.flat[empty[0]]} has probabilities that sum to 0.")
 
 
 def _entries(matrix: Any, rows: Ints, columns: Ints) -> Floats:

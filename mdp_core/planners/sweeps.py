@@ -73,11 +73,11 @@ def evaluate(rows: Rows, discount: float, values: Floats, policy: Ints, order: I
 def iterate(
     rows: Rows, discount: float, values: Floats, policy: Ints, order: Ints, sweeps: int, tolerance: float
 ) -> float:
-    """Gauss-Seidel modified policy iteration, in place. Returns a bound on the error that is left."""
+    """Gauss-Seidel modified policy iteration, in place. Returns a bound on the error left, or ∞ if it gave up."""
     cost, prize = _cost_and_prize(rows) if discount == 1 else (0.0, 0.0)
     if discount == 1 and cost <= 0:
         return np.inf
-    done, error = 0, np.inf
+    done = 0
     while done < MAX_SWEEPS:
         change = improve(rows, discount, values, policy, order, 0.0)
         low, high = _extremes(values)
@@ -88,14 +88,14 @@ def iterate(
             horizon = max(1.0, (prize + cost - low) / (cost - change)) if change < cost else np.inf
         error = (discount * change + noise) * horizon
         if error <= tolerance or change <= noise:
-            break
+            return error
         done += 1
         for _ in range(sweeps):
             done += 1
             change = evaluate(rows, discount, values, policy, order)
             if change * horizon <= tolerance / 2 or change <= noise:
                 break
-    return error
+    return np.inf
 
 
 @kernel
@@ -111,7 +111,7 @@ def iterate_endless(
     old, new = values, np.empty_like(values)
     lead = np.zeros(len(values))  # each state's action is best by at least this much
     seen = values.copy()  # the values for which `lead` holds
-    done, error = 0, np.inf
+    done = 0
     while done < MAX_SWEEPS:
         low, high = _changes(old, seen)
         seen[:] = old
@@ -135,7 +135,7 @@ def iterate_endless(
             if reach * (high - low) <= tolerance or high - low <= noise:
                 break
     values[:] = old
-    return error
+    return np.inf
 
 
 @kernel

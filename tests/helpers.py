@@ -1,0 +1,167 @@
+"""Real processes, bare stubs and small worlds, for the tests to share."""
+
+import json
+import os
+import queue
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import grpc
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from agent_client import Task, cli as agent_cli
+from agent_client.ledger import Ledger
+from agent_client.team import Team
+from env_server import cli as server_cli
+from env_server.scoring import Regret
+from env_server.simulator import Simulator, draw_luck
+from env_server.stage import stage_worlds
+from env_server.worlds import load_world
+from mdp_core import wire
+from mdp_core.processes import start_server, stop_child
+from mdp_core.proto import environment_pb2 as pb
+from mdp_core.proto.environment_pb2_grpc import EnvironmentServiceStub
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+HEADER = "state,action,next_state,probability,reward,terminated\n"
+
+
+class Served:
+    """An `env-server` process that listens."""
+
+    def __init__(self, *arguments):
+        self.arguments = arguments
+        self.start()
+
+    def start(self):
+        self.process, self.address = start_server(self.arguments)
+
+    def kill(self):
+        stop_child(self.process)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+class Bare:
+    """The generated stubs and nothing else."""
+
+    def __init__(self, address, secret=None, certificate=None):
+        options = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+        if certificate:
+            self.channel = grpc.secure_channel(address, grpc.ssl_channel_credentials(certificate.encode()), options)
+        else:
+            self.channel = grpc.insecure_channel(address, options)
+        self.stub = EnvironmentServiceStub(self.channel)
+        self.metadata = [("authorization", f"Bearer {secret}")] if secret else []
+
+    def reset(self, **fields):
+        return self.stub.Reset(pb.ResetRequest(**fields), metadata=self.metadata, timeout=120)
+
+    def step(self, run, sequence, actions):
+        """One request in a call of its own."""
+        request = pb.StepRequest(run_id=run.run_id, sequence=sequence, actions=actions)
+        (reply,) = self.stub.Step(iter([request]), metadata=self.metadata, timeout=120)
+        return reply
+
+    def stream(self, run):
+        """Returns a function that takes a step, on one stream that stays open."""
+        requests, sequence = queue.SimpleQueue(), run.sequence
+        replies = self.stub.Step(iter(requests.get, None), metadata=self.metadata)
+
+        def step(actions):
+            nonlocal sequence
+            sequence += 1
+            requests.put(pb.StepRequest(run_id=run.run_id, sequence=sequence, actions=actions))
+            return next(replies)
+
+        step.close = lambda: (requests.put(None), list(replies))
+        return step
+
+
+def refused(status, call, *arguments, **fields):
+    """Asserts the gRPC status of a call, and returns its message."""
+    with pytest.raises(grpc.RpcError) as caught:
+        call(*arguments, **fields)
+    assert caught.value.code().name == status, caught.value.details()
+    return caught.value.details()
+
+
+def _invoke(main, arguments, fails):
+    result = CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
+    assert (result.exit_code != 0) == fails, result.output
+    if fails:
+        return result.stderr
+    return json.loads(result.stdout) if "--json" in arguments else result.stdout
+
+
+def env_server(*arguments, fails=False):
+    """Runs a command in this process. Returns its JSON, its text or, if it must fail, its message."""
+    return _invoke(server_cli.main, arguments, fails)
+
+
+def agent_client(*arguments, fails=False):
+    return _invoke(agent_cli.main, arguments, fails)
+
+
+def python(*arguments, check=True, **options):
+    done = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, encoding="utf-8", **options)
+    assert not (check and done.returncode), done.stderr
+    return done
+
+
+def needs(tool):
+    """The tool's path. Without it a test is skipped, except in CI, where it fails."""
+    path = shutil.which(tool)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{tool} is not installed")
+    return path
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return value
+
+
+def write(name, text, encoding="utf-8"):
+    Path(name).write_bytes(text.encode(encoding))
+    return Path(name).resolve()
+
+
+def table_world(rows, **options):
+    return load_world(write("world.csv", HEADER + rows.replace(" ", "\n")), **options)
+
+
+def learn(kind, world, episodes, repeats, seed=0, **settings):
+    """Trains with no wire between. Returns each learner's regret, the learners, and the stage."""
+    stage = stage_worlds([world], seed, plain_ids=True)
+    simulator, regret = Simulator(stage, draw_luck(repeats, seed), episodes), Regret(stage)
+    task = Task(stage.mdp.action_count, stage.state_bound, stage.mdp.discount, stage.max_steps, episodes)
+    team = Team([kind(task, rng, **settings) for rng in np.random.default_rng(seed).spawn(repeats)], repeats)
+    ledger, total = Ledger(repeats), np.zeros(repeats)
+    while not simulator.finished:
+        states = simulator.current.copy()
+        actions = team.actuate(states)
+        total += regret.of(simulator.lanes, actions)
+        simulator.step(actions)
+        team.percept(wire.History(states, actions, simulator.states, simulator.rewards, simulator.outcomes))
+        team.policy_update(ledger.add(simulator.rewards, simulator.outcomes))
+    return total, team.agents, stage

@@ -1,0 +1,66 @@
+"""`env-server compare`, and the regret that it rests on."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import env_server, learn, python, table_world, write
+from pytest import approx
+
+from agent_client.agents.uniform import Random
+from env_server import load_world
+from mdp_core.planners import finite_horizon
+
+AGENTS = """
+import time
+from agent_client import Agent
+
+class Crashes(Agent):
+    def actuate(self, state):
+        return 1 // 0
+
+class Hangs(Agent):
+    def actuate(self, state):
+        return 0
+    def policy_update(self):
+        time.sleep(999)
+"""
+SMALL = ["--repeats", 4, "--episodes", 20, "--json"]
+
+
+def test_regret_has_the_expectation_of_the_gap_in_return():
+    world = load_world("aima-4x3", discount=0.9, max_steps=6)
+    gap = world.start @ (finite_horizon(world.mdp, 6) - finite_horizon(world.played, 6, np.full((12, 4), 0.25)))
+    assert learn(Random, world, 100, 200)[0].mean() / 100 == approx(gap, rel=0.01)
+
+
+def test_regret_is_exact_and_time_indexed():
+    """With one step left, the slow road to 10 is worth less than the 1 at hand."""
+    table_world("0,0,1,1,0,no 0,1,2,1,1,yes 1,0,2,1,10,yes")
+    write("slow.py", "from agent_client import Agent\nimport sys\nclass Fixed(Agent):\n    def __init__(self, task, rng, action):\n        super().__init__(task, rng)\n        self.actuate = lambda state: action\n    def actuate(self, state): ...")
+    for steps, expected in ((1, [0, 20]), (2, [0, 20 * (0.5 * 10 - 1)])):
+        found = env_server("compare", "--world", "world.csv", "--agent", "slow.py:Fixed:action=0", "slow.py:Fixed:action=1", "--discount", 0.5, "--max-steps", steps, *SMALL)
+        assert sorted(result["regret"] for result in found["results"]) == approx(expected)
+
+
+def test_a_crash_or_a_hang_costs_no_other_result():
+    write("bad.py", AGENTS)
+    agents = ["--agent", "bad.py:Crashes", "--agent", "bad.py:Hangs", "--agent", "random"]
+    done = python("-m", "env_server", "compare", "--world", "forest", *agents, "--timeout", 2, "--repeats", 4, "--episodes", 20, check=False)
+    assert done.returncode == 1
+    assert "ZeroDivisionError" in done.stderr
+    assert "Hangs on forest hung" in done.stderr
+    with open("compare.csv") as file:
+        assert [row["agent"] for row in csv.DictReader(file)] == ["random"] * 80
+    assert Path("compare.png").exists()
+
+
+def test_a_dask_cluster_gives_the_same_results():
+    distributed = pytest.importorskip("distributed")
+    arguments = ["compare", "--world", "grid-city", "river-swim", "--agent", "adp:xi=0.9", "random", *SMALL]
+    local = env_server(*arguments)
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, dashboard_address=None, host="127.0.0.1") as cluster:
+        assert env_server(*arguments, "--dask", cluster.scheduler_address) == local
+    result = local["results"][0]
+    assert result["margin"] == approx(3.182446 * np.std(result["regrets"], ddof=1) / 2)  # Student's t, 3 degrees

@@ -1,0 +1,138 @@
+"""The whole contest from class list to debrief, and its board in a real browser."""
+
+import json
+import os
+import re
+import urllib.request
+from pathlib import Path
+
+import pytest
+from classroom import Classroom, read_csv
+from helpers import DATA, eventually, needs, python, write
+
+from agent_client import play
+from env_server.contest.board import build_pages
+from mdp_core.ticket import Ticket
+
+SIZE = {"world": "city:size=5", "lanes": 4, "episodes": 120}
+
+
+def fetch(room, path=""):
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{room.board_port}/{path}") as page:
+        return page.read().decode()
+
+
+def final(room):
+    return json.loads(fetch(room, "board.json"))["rounds"][1]
+
+
+def test_from_class_list_to_grades_and_debrief_over_tls():
+    with Classroom(people=0, tls=True, practice=SIZE, final=SIZE) as room:
+        room.configure(references=["random"])
+        people = room.enrol(DATA / "rosters/moodle.csv")
+        room.serve()
+        assert Ticket.decode(people[0]["ticket"]).certificate
+
+        def student(*options, ticket):
+            command = ["-m", "agent_client", "play", "--json", *options]
+            return json.loads(python(*command, env=os.environ | {"BLACKBOX_TICKET": ticket}).stdout)
+
+        assert student("--agent", "random", ticket=people[0]["ticket"])["alias"] == people[0]["alias"]
+        room.open()
+        best = student("--round", "final", "--agent", "optimistic-adp", ticket=people[0]["ticket"])
+        assert eventually(lambda: final(room)["ranking"])[0]["alias"] == people[0]["alias"]
+        room("freeze")
+        student("--round", "final", "--agent", "random", "--ticket", write("ticket.txt", people[1]["ticket"], "utf-16"), ticket="")
+        room.bare("007003").reset(round="final")
+        frozen = eventually(lambda: (found := final(room))["playing"] and found["playing"][0]["alias"] == people[2]["alias"] and found)
+        assert (frozen["frozen"], len(frozen["ranking"])) == (True, 1)
+        assert "2 finished, 1 playing" in room("status")
+
+        room.close_round()
+        results = room.results()
+        assert results["007001"]["steps"] == best["steps"]
+        room("grades", "grades.csv", "--points", 20, "--full-marks", results["007001"]["score"] / 2)
+        assert [row["Contest final"] for row in read_csv("grades.csv")][::2] == ["20.00", "0.00"]
+
+        room("reveal", "debriefs")
+        eventually(lambda: len(final(room)["ranking"]) == 3 and final(room)["references"])
+        public = fetch(room, "board.json") + fetch(room) + fetch(room, "practice")
+        private = [text for row in people for text in (row["id"], row["name"].split()[0], row["email"], Ticket.decode(row["ticket"]).secret)]
+        assert [text for text in (*private, "city", "size=", best["labels_id"]) if text in re.sub(r"\d{10}\.\d+", "", public)] == []
+
+    debrief = Path("debriefs", read_csv("debriefs/index.csv")[0]["file"]).read_text("utf-8")
+    by_world = [float(score) for score in re.findall(r"World \d+: ([\d.]+)", debrief)]
+    assert sum(by_world) / 4 == pytest.approx(results["007001"]["score"], abs=0.06)
+    assert sum(map(int, re.findall(r"<small>(\d+)</small>", debrief))) == best["steps"]
+    assert "Costliest mistakes" in debrief
+
+
+def test_check_separates_agents_and_a_rehearsal_leaves_no_trace():
+    room = Classroom(final=SIZE | {"lanes": 16})
+    found = room("check", "--agent", "random", "--agent", "optimistic-adp", "--worlds", 32, "--latency", 100, "--json")
+    assert [row["agent"] for row in found["agents"]] == ["optimistic-adp", "random"]
+    assert (found["too_close"], found["longest_minutes"]) == ([], pytest.approx(120 * 25 * 0.1 / 60))
+    before = sorted(room.folder.iterdir()), room.results()
+    rehearsal = room("rehearse", "--entrants", 40, "--seconds", 1, "--latency", 0, "--json")
+    assert rehearsal["errors"] == []
+    assert rehearsal["messages"] >= 40
+    assert (sorted(room.folder.iterdir()), room.results()) == before
+
+
+@pytest.fixture
+def page():
+    from playwright.sync_api import sync_playwright
+
+    chromium = needs("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking", "--no-proxy-server"])
+        yield browser.new_page()
+        browser.close()
+
+
+def test_the_board_updates_itself_counts_down_and_shows_markup_as_text(page):
+    with Classroom(people=0) as room:
+        room.enrol(write("r.csv", "id,name,alias\n1,Ann,<b>x</b>\n2,Bob,=1+1\n"))
+        room.configure(title="<script>alert(1)</script>")
+        room.open(minutes=10).serve()
+        requests, errors = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("pageerror", errors.append)
+        page.goto(url := f"http://127.0.0.1:{room.board_port}/")
+        assert page.inner_text("h1") == "<script>alert(1)</script>"
+        assert re.fullmatch(r"\d\d:\d\d", clock := page.inner_text("time"))
+        for ticket in room.tickets.values():
+            play("random", ticket, "final")
+        page.wait_for_selector(".leaders li:nth-child(2)")
+        assert sorted(page.locator(".leaders bdi").all_inner_texts()) == ["<b>x</b>", "=1+1"]
+        assert page.inner_text("time") < clock
+        page.fill("#find", "1+1")
+        assert page.locator(".leaders li:visible").count() == 1
+        assert errors == []
+        assert all(request.startswith(url) for request in requests)
+        room.server.kill()
+        page.wait_for_selector("#offline:visible")
+
+
+@pytest.mark.parametrize("entrants", [3, 300])
+@pytest.mark.parametrize(("width", "height"), [(1920, 1080), (1280, 720), (375, 740)])
+def test_the_board_fits_projectors_and_phones(page, entrants, width, height):
+    def row(n):
+        return {"rank": n + 1, "alias": f"Entrant with a very long alias {n}", "score": 104 - n / 3, "margin": 12.5, "curve": [-300, 50, 120]}
+
+    shown = {"round": "final", "phase": "open", "opens": None, "closes": 2e9, "frozen": True, "entrants": entrants}
+    shown["ranking"] = [row(n) for n in range(entrants)]
+    shown["playing"] = [{"alias": f"Entrant {n}", "progress": 0.5} for n in range(entrants)]
+    shown["references"] = [{"agent": f"agent {n}", "score": 20.0 * n, "margin": 1, "curve": [0, 1]} for n in range(4)]
+    pages = build_pages({"title": "A contest", "time": 2e9 - 99, "featured": "final", "rounds": [shown]})
+
+    def answer(route):
+        kind, body, _ = pages["/" + route.request.url.rpartition("/")[2]]
+        route.fulfill(content_type=kind, body=body)
+
+    page.route("**/*", answer)
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto("http://127.0.0.1/")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    leaders = page.locator(".leaders li").last.bounding_box()
+    assert width < height or leaders["y"] + leaders["height"] <= height

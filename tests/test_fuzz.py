@@ -1,0 +1,79 @@
+"""Our parsers, fed damaged copies of good input: a result or a UserError, and never anything else."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from helpers import DATA, ROOT, write
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from test_tables import CLEAN
+from test_worlds import GRID
+
+from agent_client.trials import learn_passively, read_trials
+from env_server import load_world
+from env_server.contest.roster import read_roster
+from env_server.contest.settings import read_settings
+from mdp_core.errors import UserError
+from mdp_core.policies import read_policy
+from mdp_core.ticket import Ticket
+
+WORDS = ["nan", "inf", "-1", "0", "1e400", "9" * 5000, "1/0", "%", '"', "\n", ",", ";", "\0", "start", "[", "=", "٣", "²", "\ufeff", "true", "1,5", "{}", "S", "#", "1e-320"]
+edits = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), st.sampled_from(WORDS) | st.text(max_size=3)), min_size=1, max_size=3)
+fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 250)), suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+SETTINGS = 'address = "localhost:1"\n[rounds.final]\nworld = "city"\nlanes = 2\nepisodes = 3\nopens = 2027-01-01T10:00:00Z\ncloses = 2027-01-02T10:00:00Z\n'
+TICKET = Ticket("example.edu:1", "abc", True).encode()
+
+
+def windows(path):
+    found = read_settings(path.parent)
+    return [found.window(name) for name in found.rounds]
+
+
+READERS = {
+    "world.csv": (CLEAN, lambda path: load_world(path).solve()),
+    "world.toml": (GRID, lambda path: load_world(path).solve()),
+    "trials.csv": ((ROOT / "examples/trials.csv").read_text(), lambda path: learn_passively(read_trials(path), 1)),
+    "roster.csv": ((DATA / "rosters/canvas.csv").read_text("utf-8"), read_roster),
+    "policy.csv": ("state,action\n1,2\n30,0\n", read_policy),
+    "contest.toml": (SETTINGS, windows),
+    "spec.txt": ("city:size=6,slip=0.1,seed=3", lambda path: load_world(path.read_text("utf-8"))),
+    "ticket.txt": (TICKET, lambda path: Ticket.decode(path.read_text("utf-8"))),
+}
+
+
+def damaged(text, changes):
+    for where, length, insert in changes:
+        at = int(where * len(text))
+        text = text[:at] + insert + text[at + length :]
+    return text
+
+
+@pytest.mark.parametrize("name", READERS)
+@fuzz
+@given(changes=edits)
+def test_damaged_text(name, changes):
+    good, read = READERS[name]
+    path = write(name, damaged(good, changes))
+    before = path.read_bytes()
+    with suppress(UserError):
+        assert read(path) is not None
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("name", ["world.csv", "world.toml", "roster.csv", "policy.npz"])
+@fuzz
+@given(mark=st.sampled_from([b"", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\xff\xfe"]), data=st.binary(max_size=200))
+def test_arbitrary_bytes_are_refused(name, mark, data):
+    Path(name).write_bytes(mark + data)
+    with pytest.raises(UserError, match=name):
+        READERS[name.replace("npz", "csv")][1](Path(name))
+
+
+@fuzz
+@given(changes=edits)
+def test_a_damaged_ticket_never_reads_as_another(changes):
+    with suppress(UserError):
+        assert Ticket.decode(damaged(TICKET, changes)) == Ticket.decode(TICKET)

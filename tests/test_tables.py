@@ -1,0 +1,159 @@
+"""Tables as people, Windows and spreadsheets save them: the same result, or a message with the cause."""
+
+import csv
+import io
+import re
+
+import numpy as np
+import openpyxl
+import pytest
+from helpers import HEADER, Bare, agent_client, env_server, table_world, write
+from pytest import approx
+
+from env_server import load_world, serve
+from mdp_core.errors import UserError
+
+CLEAN = HEADER + """start,,Zoë’s home,1,,
+Zoë’s home,fly,"depot, east",0.8,1250.5,true
+Zoë’s home,fly,Zoë’s home,0.2,-0.04,false
+Zoë’s home,wait,Zoë’s home,1,-0.04,false
+"""
+VALUE = (0.8 * 1250.5 - 0.2 * 0.04) / (1 - 0.2 * 0.99)
+
+
+def rewritten(separator=",", change=lambda row: row):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(map(change, csv.reader(io.StringIO(CLEAN))))
+    return text.getvalue()
+
+
+def commas(row):
+    return [cell.replace(".", ",") for cell in row]
+
+
+VARIANTS = {
+    "semicolons": rewritten(";"),
+    "tabs": rewritten("\t"),
+    "decimal commas": rewritten(";", commas),
+    "quoted decimal commas": rewritten(",", commas),
+    "old mac lines": CLEAN.replace("\n", "\r"),
+    "reordered with a note column": rewritten(",", lambda row: ["note", *reversed(row)]),
+    "empty first and last columns": rewritten(",", lambda row: ["", *row, "", ""]),
+    "title and empty rows": "My world, spring;\n\n,,,\n" + CLEAN.replace("\n", "\n,,,,,\n"),
+    "excel's hint": "sep=;\n" + rewritten(";"),
+    "headings and words in capitals": CLEAN.replace(HEADER, "State, Action ,Next State,PROBABILITY,Reward,Terminated\n").replace("true", "TRUE").replace("start", "Start"),
+    "german words": rewritten(";", commas).replace("true", "WAHR").replace("false", "FALSCH"),
+    "percent and fraction": CLEAN.replace("0.8", "80%").replace("0.2", "1/5"),
+    "grouped thousands": CLEAN.replace("1250.5", '"1,250.50"'),
+    "german thousands": rewritten(";", commas).replace("1250,5", "1.250,50"),
+    "typographic minus": CLEAN.replace("-0.04", "–0.04"),
+    "header repeated": CLEAN.replace("Zoë’s home,wait", HEADER + "Zoë’s home,wait"),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_saved_table_gives_the_same_result(variant, encoding):
+    solved = env_server("solve", write("world.csv", VARIANTS[variant], encoding), "--json")
+    assert solved["values"] == approx({"Zoë’s home": VALUE, "depot, east": 0})
+    assert solved["policy"] == {"Zoë’s home": "fly"}
+
+
+def test_a_workbook_gives_the_same_result():
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet()
+    for row in csv.reader(io.StringIO(CLEAN)):
+        sheet.append([float(c) if re.fullmatch(r"[-\d.]+", c) else {"true": True, "false": False}.get(c, c) for c in row])
+    book.save("world.xlsx")
+    assert env_server("solve", "world.xlsx", "--json")["start_value"] == approx(VALUE)
+
+
+@pytest.mark.parametrize("chances", [("0.33",) * 3, ("33%",) * 3, ("0.667", "0.167", "0.167"), ("0.5", "0.17", "0.17", "0.17")])
+def test_rounded_probabilities_are_scaled(chances):
+    assert table_world(" ".join(f"s,a,t,{p},1,yes" for p in chances)).mdp.probability.sum() == approx(1)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("s,a,t,0.8,1,yes s,a,u,0.1,1,yes", "line 2: the probabilities of state 's', action 'a' sum to 0.9,"),
+        ("s,a,t,0.8,1,yes s,a,u,0.15,1,yes", "sum to 0.95"),
+        ("s,a,t,1/3,1,yes s,a,u,1/3,1,yes", "sum to 0.66"),
+        ("s,a,t,1,1,yes s,a,t,1,1,yes", "sum to 2"),
+        ("s,a,t,80,1,yes", "line 2: the probability 80 is not between"),
+        ("s,a,t,1,1,yes s,b,hom,1,1,no", "line 3: the next_state 'hom' has no rows"),
+        ("s,a,t,1,,yes", "line 2: the reward is empty"),
+        ("s,,t,1,1,yes", "line 2: the action is empty"),
+        ("s,a,t,03-Jan,1,yes", "line 2: the probability '03-Jan' is not a number"),
+        ("s,a,t,1,nan,yes", "the reward 'nan' is not a number"),
+        ("s,a,t,1,1e999,yes", "too large"),
+        ("s,a,t,1,1,maybe", "'maybe' is neither true nor false"),
+        ('s,a,t,1,"1,250",yes', "could be 1250 or a decimal fraction"),
+        ("s,a,t,1,0,5,yes", "line 2: more cells than the header"),
+        ('s,a,"t,1,1,yes s,b,t,1,1,yes s,c,t,1,1,yes', "line 2: .*closing quote"),
+        ("start,,nowhere,1,, s,a,t,1,1,yes", "line 2: episodes start in 'nowhere'"),
+        ("start,,s,0.5,, s,a,t,1,1,yes", "the start rows sum to 0.5"),
+        ("", "no rows"),
+    ],
+)
+def test_a_faulty_table_names_the_file_the_line_and_the_cause(rows, message):
+    with pytest.raises(UserError, match=f"world.csv.*{message}"):
+        table_world(rows)
+
+
+def test_a_missing_column_is_named():
+    assert "column(s) reward" in env_server("solve", write("w.csv", "state,action,next_state,probability\ns,a,t,1"), fails=True)
+
+
+def test_without_the_terminated_column_states_with_no_rows_are_terminal_and_listed():
+    world = load_world(write("w.csv", "state,action,next_state,probability,reward\nb,go,a,1,1\na,go,end,1,2\n"))
+    assert (world.solve().values[0], world.start[0]) == (approx(1 + 0.99 * 2), 1)
+    assert world.notes == ("Terminal, because they have no rows: end",)
+
+
+def test_a_state_may_be_called_start():
+    assert table_world("start,go,t,1,3,yes").solve().values[0] == 3
+
+
+def test_served_tables_keep_their_numbers_their_noise_and_their_stand_in_actions():
+    rows = "start,,70,0.25,, start,,5,0.75,, 5,0,9,0.5,1,yes 5,0,9,0.5,3,yes 70,2,9,1,8,yes 70,1,9,1,-8,yes"
+    with serve(table_world(rows), port=0, plain_ids=True) as server:
+        client = Bare(server.address)
+        run = client.reset(lanes=4000, seed=1)
+        rewards, starts = np.array(client.step(run, 1, [0] * 4000).rewards), np.array(run.current_states)
+    assert np.mean(starts == 70) == approx(0.25, abs=0.03)
+    assert (set(rewards[starts == 70]), set(rewards[starts == 5])) == ({8}, {1, 3})
+
+
+TRIALS = "trial,state,action,reward,next_state,truncated\n"
+
+
+def passive(rows, *options, **expected):
+    return agent_client("passive", write("trials.csv", TRIALS + rows.replace(" ", "\n")), *options, "--json", **expected)
+
+
+def test_a_truncated_trial_is_not_learned_as_a_terminated_one():
+    learned = passive("1,s,a,1,s, 1,s,a,1,s, 1,s,a,1,s,true", "--discount", 0.9)
+    assert (learned["values"]["s"], learned["direct_values"]["s"]) == approx((10, 10))
+
+
+def test_several_actions_in_a_state_are_evaluated_as_their_observed_mix():
+    learned = passive("1,s,a,4,t, 2,s,b,0,t, 3,s,b,0,t, 4,s,b,0,t,")
+    assert (learned["values"]["s"], learned["utilities"]) == (1, {})
+
+
+def test_interleaved_trials_are_sorted_out():
+    assert passive("1,s,a,1,u, 2,s,a,1,u, 1,u,a,2,t, 2,u,a,4,t,")["direct_values"] == {"s": 4, "u": 3, "t": 0}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("1,s,a,1,u, 1,U,a,1,t,", "line 3: this step starts in 'U'"),
+        ("1,s,a,1,u,yes 1,u,a,1,t,no", "line 2: the trial is marked as truncated"),
+        ("1,s,a,1,s,yes", "state 's' is unbounded"),
+    ],
+)
+def test_faulty_trials_are_explained(rows, message):
+    assert message in passive(rows, fails=True)
