@@ -1,0 +1,72 @@
+"""Memory over ten minutes of fresh Resets, endless runs and contest practice."""
+
+import asyncio
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from benchmarks.classroom import memory
+from benchmarks.report import serving
+from env_server.contest.folder import Contest, create_contest
+from env_server.contest.rehearsal import drive, understudy
+from env_server.server import on_loop
+from mdp_core import wire
+from mdp_core.proto import environment_pb2 as pb
+from mdp_core.terminal import print_table
+from mdp_core.ticket import Ticket
+
+MINUTES = 10
+
+
+async def churn(address: str, endless: str, seconds: float, counts: Counter[str]) -> None:
+    until = time.monotonic() + seconds
+    async with grpc.aio.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        reset: Any = channel.unary_unary(f"/{wire.SERVICE}/Reset")
+        step: Any = channel.stream_stream(f"/{wire.SERVICE}/Step")
+
+        async def resets() -> None:
+            while time.monotonic() < until:
+                counts["resets"] += 1
+                await reset(pb.ResetRequest(request_id=str(counts["resets"])).SerializeToString())
+
+        async def steps() -> None:
+            run = pb.ResetResponse.FromString(await reset(pb.ResetRequest(lanes=256, request_id=endless).SerializeToString()))
+            stream = step()
+            while time.monotonic() < until:
+                await stream.write(wire.encode_request(run.run_id, 0, bytes(4 * 256)))
+                await stream.read()
+                counts["steps"] += 256
+
+        await asyncio.gather(steps(), *(resets() for _ in range(32)))
+
+
+def practise(tickets: list[Ticket], seconds: float, counts: Counter[str]) -> None:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        found = drive(tickets, "practice", min(5, seconds), latency=0.02)
+        assert not found["errors"], found["errors"][0]
+        counts.update(runs=len(tickets), messages=found["messages"])
+
+
+def run() -> None:
+    counts: Counter[str] = Counter()
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch, serving("env_server", "serve", "--port", 0) as (address, process):
+        create_contest(folder := Path(scratch, "contest"), "lecture", "127.0.0.1:50051")
+        with Contest(folder) as contest, understudy(contest, "practice", 30) as copy:
+            for minute in range(1, MINUTES + 1):
+                background = on_loop(_start(churn(address, "endless", 60, counts)))
+                practise(copy.tickets, 58, counts)
+                on_loop(asyncio.wait_for(background, 60))
+                disk = sum(path.stat().st_size for path in folder.rglob("contest.sqlite*")) / 1e6
+                figures = (counts["resets"], counts["steps"], memory(process), counts["runs"], memory(copy.process), disk)
+                rows.append((minute, *figures))
+    print_table(("minute", "fresh Resets", "endless steps", "server, MB", "practice runs", "contest, MB", "store, MB"), rows, decimals=1)
+
+
+async def _start(work: Any) -> "asyncio.Task[None]":
+    return asyncio.create_task(work)

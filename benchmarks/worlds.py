@@ -1,0 +1,50 @@
+"""Worlds that benchmarks and tests draw afresh, beyond the built-in ones."""
+
+import numpy as np
+
+from env_server.worlds import World
+from env_server.worlds.grid import Cell, Grid, grid_world
+from env_server.worlds.world import starting_in
+from mdp_core.mdp import MDP
+
+
+def field_map(side: int, seed: int = 0, walls: float = 0.1, pits: float = 0.01) -> str:
+    """A square with scattered walls and pits, the start in one corner and the goal in the other."""
+    cells = np.random.default_rng(seed).choice([".", "#", "-1"], (side, side), p=[1 - walls - pits, walls, pits])
+    cells[0], cells[:, -1] = ".", "."  # a way is always open
+    cells[0, 0], cells[-1, -1] = "S", "+1"
+    return "\n".join(" ".join(row) for row in cells.tolist())
+
+
+def field(side: int, seed: int = 0, walls: float = 0.1, pits: float = 0.01) -> World:
+    return grid_world(Grid(map=field_map(side, seed, walls, pits), slip=0.2, step_reward=-0.04), f"field-{side}")
+
+
+def bandit(seed: int) -> World:
+    """Ten arms, each paying 1 or 0."""
+    chance = np.random.default_rng(seed).uniform(0.1, 0.7, (10, 1))
+    mdp = MDP.from_outcomes(0, np.arange(10)[:, None], 1, np.hstack([chance, 1 - chance]), [1, 0], discount=0.99)
+    return World("bandit", mdp, starting_in(0, 2), max_steps=1)
+
+
+def door(seed: int) -> World:
+    """A small prize at hand, and a large one behind a door that mostly acts like a wall. All else is certain."""
+    rows = [list("...#..1") , *(list("...#...") for _ in range(5)), list("p..#...")]
+    rng = np.random.default_rng(seed)
+    rows[rng.integers(2, 5)][0] = "S"
+    gap = int(rng.integers(1, 6))
+    rows[gap][3] = "."
+    grid = Grid(map="\n".join(map("".join, rows)), step_reward=-0.01, cells={"p": Cell(reward=0.2, terminal=True)})
+    calm = grid_world(grid, "door").mdp
+    state, action = np.nonzero(calm.offered)
+    opens = np.where(calm.successor == 7 * gap + 3, 0.25, 1.0)
+    mdp = MDP.from_outcomes(
+        [state, state],
+        [action, action],
+        [calm.successor, state],
+        [opens, 1 - opens],
+        [calm.reward, np.full(len(state), -0.01)],
+        discount=0.99,
+        shape=(49, 4),
+    )
+    return World("door", mdp, grid_world(grid, "door").start, max_steps=50)
