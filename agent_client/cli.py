@@ -14,11 +14,19 @@ from mdp_core.terminal import CSV, INPUT, PICTURE, SEED, Output, json_option, no
 COUNT = click.IntRange(1, 2**32 - 1)
 
 agent_options = terminal.options(
-    click.option("--agent", metavar="AGENT", help=f"{', '.join(BUILT_IN)}, file.py:Class or module:Class.  [default: adp]"),
+    click.option(
+        "--agent", metavar="AGENT", help=f"{', '.join(BUILT_IN)}, file.py:Class or module:Class.  [default: adp]"
+    ),
     click.option("--set", "pairs", multiple=True, metavar="KEY=VALUE", help="A setting of the agent."),
     click.option("--seed", type=SEED, metavar="N", help="Make the randomness repeatable."),
     click.option("--ca", type=INPUT, help="Use TLS, trusting this PEM certificate."),
-    click.option("--patience", type=terminal.Amount(most=1e6), default=120.0, metavar="SECONDS", help="How long to keep reconnecting."),
+    click.option(
+        "--patience",
+        type=terminal.Amount(most=1e6),
+        default=120.0,
+        metavar="SECONDS",
+        help="How long to keep reconnecting.",
+    ),
 )
 output_options = terminal.options(
     click.option("--returns", type=CSV, help="Save each episode's total reward (.csv)."),
@@ -50,7 +58,9 @@ main.add_command(terminal.proto)
 @click.option("--policy", type=INPUT, help="The policy that passive-adp or direct-utility follows.")
 @click.option("--load", type=INPUT, help="Go on from a saved learner.")
 @click.option("--greedy", is_flag=True, help="With --load: only follow what it learned.")
-@click.option("--save", type=Output(".npz", ".csv"), multiple=True, help="Save the learner (.npz) or its policy (.csv).")
+@click.option(
+    "--save", type=Output(".npz", ".csv"), multiple=True, help="Save the learner (.npz) or its policy (.csv)."
+)
 @output_options
 def train(
     address: str | None,
@@ -118,7 +128,11 @@ def play(
         info = env.run.info
         (note if outputs["as_json"] else click.echo)(f"You are {info.alias} on the board: {info.board_url}")
         if info.sequence:
-            note("This run is complete: reading it back." if env.finished else "Resuming: replaying your own steps first.")
+            note(
+                "This run is complete: reading it back."
+                if env.finished
+                else "Resuming: replaying your own steps first."
+            )
         with agent_output(outputs["as_json"]):
             training = Training(env.run, recipe, False, seed)
         run_and_report(training, recipe.name, Outputs(**outputs), {"alias": info.alias, "board": info.board_url})

@@ -1,7 +1,7 @@
 """Gymnasium's `Env` and `VectorEnv` over a hidden world. Their options are those of `connect`.
 
-    env = gymnasium.make("agent_client.gym:BlackboxMDP-v0", address="127.0.0.1:50051")
-    envs = gymnasium.make_vec("agent_client.gym:BlackboxMDP-v0", num_envs=64, local="grid-city")
+env = gymnasium.make("agent_client.gym:BlackboxMDP-v0", address="127.0.0.1:50051")
+envs = gymnasium.make_vec("agent_client.gym:BlackboxMDP-v0", num_envs=64, local="grid-city")
 """
 
 from typing import Any
@@ -104,7 +104,5 @@ class BlackboxVectorEnv(VectorEnv[Any, Any, Any]):
 
 
 gymnasium.register(
-    "BlackboxMDP-v0",
-    entry_point=f"{__name__}:BlackboxEnv",
-    vector_entry_point=f"{__name__}:BlackboxVectorEnv",
+    "BlackboxMDP-v0", entry_point=f"{__name__}:BlackboxEnv", vector_entry_point=f"{__name__}:BlackboxVectorEnv"
 )

@@ -55,9 +55,9 @@ def _check_method(kind: type[Agent], name: str) -> None:
     arguments = list(inspect.signature(model).parameters)
     form = f"def {name}({', '.join(arguments)})"
     if method is model:
-        if near := difflib.get_close_matches(name, set(dir(kind)) - set(dir(Agent)), n=1, cutoff=0.85):
-            if not near[0].startswith(("_", name)):
-                raise UserError(f"{kind.__name__}.{near[0]} is never called. Did you mean `{form}`?")
+        near = difflib.get_close_matches(name, set(dir(kind)) - set(dir(Agent)), n=1, cutoff=0.85)
+        if near and not near[0].startswith(("_", name)):
+            raise UserError(f"{kind.__name__}.{near[0]} is never called. Did you mean `{form}`?")
         if name == "actuate":
             raise UserError(f"{kind.__name__} needs the method `{form}`, which returns an action.")
     bound = isinstance(inspect.getattr_static(kind, name), staticmethod | classmethod)

@@ -32,8 +32,8 @@ class Model:
         self._begin, self._end = np.zeros((2, 16, action_count), INDEX)
         self._tries, self._payoff = np.zeros((2, 16, action_count))
         # By outcome.
-        self._successor, self._carry, self._outcomes = np.zeros(64, INDEX), np.zeros(64), np.zeros(64, OUTCOME)
-        self._used = 0
+        self._successor, self._carry, self._outcomes = (np.zeros(64, INDEX), np.zeros(64), np.zeros(64, OUTCOME))
+        self._used = self._distinct = 0
         self._rows = Rows(self._begin[:0], self._end[:0], self._successor, self._carry, self._payoff[:0])
 
     def number(self, state: int) -> int:
@@ -61,9 +61,15 @@ class Model:
 
     @property
     def outcomes(self) -> Records:
-        """The count, mean reward and ending of each outcome, in the places that `rows` gives."""
+        """The count, mean reward and ending of each outcome, in the places that `rows` gives. Gaps count 0."""
         self._catch_up()
-        return self._outcomes
+        return self._outcomes[: self._used]
+
+    @property
+    def outcome_count(self) -> int:
+        """How many different outcomes have been seen."""
+        self._catch_up()
+        return self._distinct
 
     def transitions(self) -> Arrays:
         """All that was counted, one entry for each outcome, with states under the ids that they came with."""
@@ -96,7 +102,8 @@ class Model:
     def _add(self, steps: Floats) -> None:
         while True:
             by_outcome = (self._successor, self._carry, self._outcomes)
-            done, self._used = _count(steps, self._begin, self._end, self._tries, self._payoff, *by_outcome, self._used)
+            done, self._used, new = _count(steps, self._begin, self._end, self._tries, self._payoff, *by_outcome, self._used)
+            self._distinct += new
             if done == len(steps):
                 return
             steps = steps[done:]
@@ -121,14 +128,16 @@ def _count(
     carry: Floats,
     outcomes: Records,
     used: int,
-) -> tuple[int, int]:
-    """Counts steps until the room for outcomes runs out. Returns how far it got, and the room then used."""
+) -> tuple[int, int, int]:
+    """Counts steps until the room runs out. Returns how far it got, the room used, and how many outcomes were new."""
+    new = 0
     for at in range(0, len(steps), 6):
         s, a, reward, to = int(steps[at]), int(steps[at + 1]), steps[at + 2], int(steps[at + 3])
         terminated, times = steps[at + 4] > 0, steps[at + 5]
         if not 0 <= a < begin.shape[1]:
             raise ValueError("an action is out of range")
-        first, last = np.int64(begin[s, a]), np.int64(end[s, a])
+        first: Any = np.int64(begin[s, a])
+        last = np.int64(end[s, a])
         i = first
         while i < last and not (successor[i] == to and outcomes[i]["terminated"] == terminated):
             i += 1
@@ -136,11 +145,12 @@ def _count(
             size = last - first
             if size & (size - 1) == 0:  # rows have room for a power of two: move this one to a larger place
                 if used + max(1, 2 * size) > len(successor):
-                    return at, used
+                    return at, used, new
                 for j in range(size):
                     successor[used + j], outcomes[used + j] = successor[first + j], outcomes[first + j]
+                    outcomes[first + j]["count"] = 0
                 first, used = used, used + max(1, 2 * size)
-            i = first + size
+            i, new = first + size, new + 1
             successor[i], outcomes[i]["terminated"] = to, terminated
             begin[s, a], end[s, a] = first, i + 1
         tries[s, a] += times
@@ -153,4 +163,4 @@ def _count(
             probability = outcomes[j]["count"] / tries[s, a]
             carry[j] = 0.0 if outcomes[j]["terminated"] else probability
             payoff[s, a] += probability * outcomes[j]["reward"]
-    return len(steps), used
+    return len(steps), used, new

@@ -68,7 +68,7 @@ class AgentRecipe:
         kind = agent_class(agent or saved.agent)
         if name_of(kind) != saved.agent or not hasattr(kind, "restore"):
             raise UserError(f"{name_of(kind)} cannot go on from {path}, which {saved.agent} saved.")
-        self.settings, self._labels_id, self._source = saved.settings | self.settings, saved.labels_id, str(path)
+        self.settings, self._labels_id, self._source = (saved.settings | self.settings, saved.labels_id, str(path))
         return kind
 
     def _restore(self, agent: Any, saved: policies.SavedLearner) -> None:

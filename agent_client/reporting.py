@@ -80,15 +80,21 @@ def _step_printer(count: int) -> Watcher:
         nonlocal count
         if count and step.outcomes[0] != wire.IDLE:
             count -= 1
-            state, action, arrival, reward, outcome = (column.item(0) for column in step)
-            click.echo(f"  state {state:4}  action {action}  ->  state {arrival:4}  reward {reward:+g}{endings.get(outcome, '')}")
+            state, action, arrival, reward, outcome = (column[0] for column in step)
+            ending = endings.get(outcome, "")
+            click.echo(f"  state {state:4}  action {action}  ->  state {arrival:4}  reward {reward:+g}{ending}")
 
     return watch
 
 
 def _write_files(result: Result, outputs: Outputs, recorder: TrialRecorder) -> None:
     writers = [(path, result.save) for path in outputs.save]
-    for path, write in (*writers, (outputs.returns, result.write_returns), (outputs.trials, recorder.write), (outputs.plot, result.plot)):
+    for path, write in (
+        *writers,
+        (outputs.returns, result.write_returns),
+        (outputs.trials, recorder.write),
+        (outputs.plot, result.plot),
+    ):
         if path is not None:
             write(path)
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from agent_client.agent import Agent
 from agent_client.ledger import Ledger
+from agent_client.recipe import AgentRecipe
 from agent_client.remote import Environment, connect
 from agent_client.remote_run import RemoteRun
 from agent_client.results import Result
-from agent_client.recipe import AgentRecipe
 from agent_client.team import Team
 from mdp_core import wire
 from mdp_core.errors import UserError

@@ -14,14 +14,7 @@ from mdp_core.errors import UnboundedError, UserError
 from mdp_core.mdp import utilities
 from mdp_core.tables import Table, read_table, write_table
 
-COLUMNS = {
-    "trial": ("episode",),
-    "state": (),
-    "action": (),
-    "reward": (),
-    "next_state": ("next",),
-    "truncated": (),
-}
+COLUMNS = {"trial": ("episode",), "state": (), "action": (), "reward": (), "next_state": ("next",), "truncated": ()}
 MAX_PAIRS = 20_000_000
 
 Percept = tuple[int, int, float, int, bool]
@@ -97,7 +90,7 @@ def learn_passively(recorded: Trials, discount: float) -> dict[str, Any]:
         raise UserError(f"The discount must be from 0 to 1, not {discount}.")
     states, actions, trials = recorded
     task = Task(len(actions), len(states), float(discount), max(map(len, trials)), len(trials))
-    adp, direct = PassiveADP(task, np.random.default_rng(), {}), DirectUtility(task, np.random.default_rng(), {})
+    adp, direct = (PassiveADP(task, np.random.default_rng(), {}), DirectUtility(task, np.random.default_rng(), {}))
     for trial in trials:
         for step in trial:
             adp.percept(*step)

@@ -31,7 +31,10 @@ def run() -> None:
                 with understudy(contest, "final", entrants) as copy:
                     ours, held = drive(copy.tickets, "final", SECONDS), memory(copy.process)
                 lanes = contest.settings.rounds["final"].lanes
-                with serving("benchmarks.peers.echo", "--lanes", lanes, "--tls", *contest.tls_files or ()) as (address, _):
+                with serving("benchmarks.peers.echo", "--lanes", lanes, "--tls", *contest.tls_files or ()) as (
+                    address,
+                    _,
+                ):
                     tickets = [replace(t, address=address, certificate=contest.trusted) for t in copy.tickets]
                     bare = drive(tickets, "final", SECONDS)["messages_per_second"]
         work, rate = f"{preset}, {entrants:,} entrants", ours["messages_per_second"]

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import chdir, suppress
 from functools import partial
@@ -35,7 +36,9 @@ Cost = tuple[float, int | None]
 
 def command(*arguments: object) -> Cost:
     began, peak = time.perf_counter(), 0
-    with psutil.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with psutil.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
@@ -62,7 +65,16 @@ def worlds(scale: int) -> Iterator[tuple[str, Cost]]:
         ready = time.perf_counter() - began
         train("random", address, episodes=1, lanes=4096)
         yield "serve that grid", (ready, psutil.Process(process).memory_info().rss // 10**6)
-        steps = ["--agent", "random", "--lanes", 500 * min(scale, 2), "--episodes", max(1, scale // 2), "--trials", "trials.csv"]
+        steps = [
+            "--agent",
+            "random",
+            "--lanes",
+            500 * min(scale, 2),
+            "--episodes",
+            max(1, scale // 2),
+            "--trials",
+            "trials.csv",
+        ]
         agent_client("train", address, *steps)
     write_world(load_world(f"garnet:states={5000 * scale},branching=5,seed={scale}"), Path("big.csv"))
     yield "solve, table of 100,000 rows", env_server("solve", "big.csv")
@@ -74,16 +86,20 @@ def contests(scale: int) -> Iterator[tuple[str, Cost]]:
     with bind("127.0.0.1", 0) as probe:
         address = f"127.0.0.1:{probe.getsockname()[1]}"
     create_contest(folder := Path(f"contest-{scale}").resolve(), "lecture", address)
-    settings = tomlkit.parse((folder / "contest.toml").read_text()).unwrap() | {"references": []}
+    settings = tomllib.loads((folder / "contest.toml").read_text())
+    settings["references"] = []
     settings["rounds"]["practice"]["episodes"] *= scale
     (folder / "contest.toml").write_text(tomlkit.dumps(settings))
     Path("list.csv").write_text("id,name\n" + "".join(f"{n},Student {n}\n" for n in range(300 * scale)))
     with Contest(folder) as contest:
         issued = []
-        yield "roster, 300 people", call(lambda: issued.extend(enrol(contest, read_roster(Path("list.csv")), folder / "t.csv")))
+        yield (
+            "roster, 300 people",
+            call(lambda: issued.extend(enrol(contest, read_roster(Path("list.csv")), folder / "t.csv"))),
+        )
         open_round(contest, "final", 60)
         with serving("env_server", "contest", "serve", folder, "--board-port", 0):
-            yield "open a run of 12 worlds", call(lambda: connect(ticket=issued[0].ticket, round="final").close())
+            yield ("open a run of 12 worlds", call(lambda: connect(ticket=issued[0].ticket, round="final").close()))
             play("random", issued[0].ticket, "final")
             with connect(ticket=issued[1].ticket) as env:
                 train("random", env)
@@ -98,7 +114,7 @@ def contests(scale: int) -> Iterator[tuple[str, Cost]]:
         yield "grades, 300 runs not yet scored", env_server("contest", "grades", folder, "grades.csv")
         contest.settings = read_settings(folder)
         build_pages(take_snapshot(contest, time.time()))
-        yield "one update of the board, 300 entrants", call(lambda: build_pages(take_snapshot(contest, time.time())))
+        yield ("one update of the board, 300 entrants", call(lambda: build_pages(take_snapshot(contest, time.time()))))
         open_round(contest, "final", 1e-6)
         yield "reveal, 300 debriefs", env_server("contest", "reveal", folder, folder / "debriefs")
 
@@ -109,16 +125,29 @@ def _copy_the_final_run_to_everyone(contest: Contest) -> None:
         run = store.one("SELECT * FROM runs WHERE round = 'final'")
         for (entrant,) in store.all("SELECT number FROM entrants WHERE number != ?", run["entrant"]):
             columns = "round, attempt, request_id, lanes, episodes, opened, status"
-            copy = store.run(f"INSERT INTO runs SELECT NULL, ?, ?, {columns} FROM runs WHERE id = ?", f"{entrant:06}", entrant, run["id"])
+            copy = store.run(
+                f"INSERT INTO runs SELECT NULL, ?, ?, {columns} FROM runs WHERE id = ?",
+                f"{entrant:06}",
+                entrant,
+                run["id"],
+            )
             store.run("INSERT INTO draws SELECT ?, archive FROM draws WHERE run = ?", copy, run["number"])
-            store.run("INSERT INTO steps SELECT ?, sequence, actions, steps, played, at FROM steps WHERE run = ?", copy, run["number"])
+            store.run(
+                "INSERT INTO steps SELECT ?, sequence, actions, steps, played, at FROM steps WHERE run = ?",
+                copy,
+                run["number"],
+            )
 
 
 def run() -> None:
-    starts = {"import grpc, numpy": ("-c", "import grpc, numpy")} | {m: ("-m", m, "--help") for m in ("env_server", "agent_client")}
+    starts = {"import grpc, numpy": ("-c", "import grpc, numpy")} | {
+        m: ("-m", m, "--help") for m in ("env_server", "agent_client")
+    }
     ms = in_turns({name: partial(lambda a: 1000 * command(*a)[0], arguments) for name, arguments in starts.items()}, 15)
     bar = ms.pop("import grpc, numpy")
-    print_ratios("Starting", "ms", [(f"{name} --help", t, "import grpc, numpy", bar, bar / t, 1) for name, t in ms.items()])
+    print_ratios(
+        "Starting", "ms", [(f"{name} --help", t, "import grpc, numpy", bar, bar / t, 1) for name, t in ms.items()]
+    )
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         env_server("demo")  # so that nothing below waits for the compiler
         usual, large = (dict([*worlds(scale), *contests(scale)]) for scale in (1, 10))

@@ -18,7 +18,15 @@ from mdp_core.terminal import print_table, progress_bar
 
 EPISODES, REPEATS, PEER_REPEATS, SEED = 300, 30, 3, 2027
 AGENTS = ("optimistic-adp", "adp", "adp:xi=0.9", "q-learning", "monte-carlo")
-SPECS = ("grid-city", "frozen-lake-4x4", "cliff-walking", "river-swim", "deep-sea:seed=71", "garnet:seed=71", "city:seed=71")
+SPECS = (
+    "grid-city",
+    "frozen-lake-4x4",
+    "cliff-walking",
+    "river-swim",
+    "deep-sea:seed=71",
+    "garnet:seed=71",
+    "city:seed=71",
+)
 PEER = "rlberry UCBVI"
 
 
@@ -34,7 +42,9 @@ def ucbvi(python: str, name: str, world: World) -> Entry:
         given, out = Path(folder, "world.npz"), Path(folder, "regret.npy")
         np.savez(given, **arrays)
         script = Path(__file__).parent / "peers" / "ucbvi.py"
-        subprocess.run([python, "-P", script, given, str(EPISODES), str(PEER_REPEATS), out], check=True, capture_output=True)
+        subprocess.run(
+            [python, "-P", script, given, str(EPISODES), str(PEER_REPEATS), out], check=True, capture_output=True
+        )
         found = np.load(out)
     return Entry(name, PEER, Measurement(found, found * np.nan, np.zeros(len(found), int)))
 

@@ -33,7 +33,7 @@ def timed(work: Callable[[], Any], values: Callable[[Any], Any]) -> tuple[float,
     return time.perf_counter() - began, np.asarray(values(result))
 
 
-def with_a_sink(mdp: MDP) -> tuple[Floats, Any]:
+def with_a_sink(mdp: MDP) -> tuple[Any, Any]:
     """R and P by pair. The peers know no endings, so these lead to an extra absorbing state."""
     states, actions = mdp.begin.shape
     size = states + bool(mdp.terminated.any())
@@ -71,12 +71,19 @@ def mdpsolver_attempts(mdp: MDP, start: Solution | None) -> Iterator[Attempt]:
         return [rows[at : at + actions] for at in range(0, len(rows), actions)]
 
     parts = {"rewards": payoff.tolist(), "tranMatProbs": nested(moves.data), "tranMatColumns": nested(moves.indices)}
-    warm = dict(zip(("initValueVector", "initPolicy"), (a.tolist() for a in padded(start, len(payoff))), strict=True)) if start else {}
+    warm = (
+        dict(zip(("initValueVector", "initPolicy"), (a.tolist() for a in padded(start, len(payoff))), strict=True))
+        if start
+        else {}
+    )
 
     def attempt(**options: Any) -> tuple[float, Floats]:
         model = mdpsolver.model()  # a used one would remember its answer
         model.mdp(discount=mdp.discount, **parts)
-        return timed(partial(model.solve, tolerance=TOLERANCE, makeFinalCheck=False, **options, **warm), lambda _: model.getValueVector())
+        return timed(
+            partial(model.solve, tolerance=TOLERANCE, makeFinalCheck=False, **options, **warm),
+            lambda _: model.getValueVector(),
+        )
 
     for update, parallel in (("standard", True), ("standard", False), ("gs", False)):
         for sweeps in (10, 100) if len(payoff) < 50_000 else (10,):
@@ -120,8 +127,13 @@ def after_one_more_episode(world: World) -> tuple[MDP, Solution]:
 
 def compare(work: str, mdp: MDP, start: Solution | None = None) -> Row:
     exact = solve(mdp, tolerance=1e-9).values
-    ours = fastest(iter([partial(timed, partial(solve, mdp, tolerance=TOLERANCE, start=start), lambda s: s.values)]), exact)
-    peers = {"QuantEcon": fastest(quantecon(mdp, start), exact), "mdpsolver": fastest(mdpsolver_attempts(mdp, start), exact)}
+    ours = fastest(
+        iter([partial(timed, partial(solve, mdp, tolerance=TOLERANCE, start=start), lambda s: s.values)]), exact
+    )
+    peers = {
+        "QuantEcon": fastest(quantecon(mdp, start), exact),
+        "mdpsolver": fastest(mdpsolver_attempts(mdp, start), exact),
+    }
     peer = min(peers, key=peers.__getitem__)
     return work, ours, peer, peers[peer], peers[peer] / ours, 4 if start else 2
 
@@ -133,6 +145,10 @@ def run() -> None:
     for states in (10_000, 100_000):
         garnet = load_world(f"garnet:states={states},branching=5", discount=0.99)
         rows.append(compare(f"garnet, {states:,} states", garnet.mdp))
-    for name, world in (("12", load_world("grid-city")), ("500", load_world(f"{taxi}:is_rainy=true")), ("10,000", field(100))):
+    for name, world in (
+        ("12", load_world("grid-city")),
+        ("500", load_world(f"{taxi}:is_rainy=true")),
+        ("10,000", field(100)),
+    ):
         rows.append(compare(f"warm, {name} states", *after_one_more_episode(world)))
     print_ratios("Planning to an error of 1e-6 at discount 0.99", "ms", rows)

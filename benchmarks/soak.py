@@ -34,7 +34,9 @@ async def churn(address: str, endless: str, seconds: float, counts: Counter[str]
                 await reset(pb.ResetRequest(request_id=str(counts["resets"])).SerializeToString())
 
         async def steps() -> None:
-            run = pb.ResetResponse.FromString(await reset(pb.ResetRequest(lanes=256, request_id=endless).SerializeToString()))
+            run = pb.ResetResponse.FromString(
+                await reset(pb.ResetRequest(lanes=256, request_id=endless).SerializeToString())
+            )
             stream = step()
             while time.monotonic() < until:
                 await stream.write(wire.encode_request(run.run_id, 0, bytes(4 * 256)))
@@ -63,9 +65,20 @@ def run() -> None:
                 practise(copy.tickets, 58, counts)
                 on_loop(asyncio.wait_for(background, 60))
                 disk = sum(path.stat().st_size for path in folder.rglob("contest.sqlite*")) / 1e6
-                figures = (counts["resets"], counts["steps"], memory(process), counts["runs"], memory(copy.process), disk)
+                figures = (
+                    counts["resets"],
+                    counts["steps"],
+                    memory(process),
+                    counts["runs"],
+                    memory(copy.process),
+                    disk,
+                )
                 rows.append((minute, *figures))
-    print_table(("minute", "fresh Resets", "endless steps", "server, MB", "practice runs", "contest, MB", "store, MB"), rows, decimals=1)
+    print_table(
+        ("minute", "fresh Resets", "endless steps", "server, MB", "practice runs", "contest, MB", "store, MB"),
+        rows,
+        decimals=1,
+    )
 
 
 async def _start(work: Any) -> "asyncio.Task[None]":

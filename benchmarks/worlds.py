@@ -29,7 +29,7 @@ def bandit(seed: int) -> World:
 
 def door(seed: int) -> World:
     """A small prize at hand, and a large one behind a door that mostly acts like a wall. All else is certain."""
-    rows = [list("...#..1") , *(list("...#...") for _ in range(5)), list("p..#...")]
+    rows = [list("...#..1"), *(list("...#...") for _ in range(5)), list("p..#...")]
     rng = np.random.default_rng(seed)
     rows[rng.integers(2, 5)][0] = "S"
     gap = int(rng.integers(1, 6))

@@ -13,9 +13,5 @@ __all__ = ["World", "from_pymdptoolbox", "from_quantecon", "load_world", "serve"
 
 __getattr__ = lazy_names(
     __name__,
-    {
-        "server": ["serve"],
-        "worlds": ["World", "load_world"],
-        "worlds.arrays": ["from_pymdptoolbox", "from_quantecon"],
-    },
+    {"server": ["serve"], "worlds": ["World", "load_world"], "worlds.arrays": ["from_pymdptoolbox", "from_quantecon"]},
 )

@@ -181,15 +181,30 @@ class Lists(click.Command):
 
 @main.command(cls=Lists)
 @click.option("--world", "specs", multiple=True, default=["grid-city"], metavar="W...", help="One or more worlds.")
-@click.option("--agent", "agents", multiple=True, default=["optimistic-adp", "adp", "q-learning"], metavar="A...", help="One or more agents, with any settings: adp:xi=0.9.")
+@click.option(
+    "--agent",
+    "agents",
+    multiple=True,
+    default=["optimistic-adp", "adp", "q-learning"],
+    metavar="A...",
+    help="One or more agents, with any settings: adp:xi=0.9.",
+)
 @click.option("--repeats", type=click.IntRange(1, MAX_LANES), default=20, metavar="R", help="Independent learners.")
 @click.option("--episodes", type=EPISODES, default=200, metavar="N")
 @click.option("--seed", type=SEED, default=0, metavar="N")
 @world_options
 @click.option("--csv", type=CSV, default="compare.csv", help="Where to save each episode's regret.")
 @click.option("--plot", type=PICTURE, default="compare.png", help="Where to save the curves.")
-@click.option("--timeout", type=terminal.Amount(most=1e6), default=60.0, metavar="SECONDS", help="An agent that takes no step for this long has hung.")
-@click.option("--workers", type=click.IntRange(1, 61), metavar="N", help="Local jobs at a time.  [default: the cores, up to 8]")
+@click.option(
+    "--timeout",
+    type=terminal.Amount(most=1e6),
+    default=60.0,
+    metavar="SECONDS",
+    help="An agent that takes no step for this long has hung.",
+)
+@click.option(
+    "--workers", type=click.IntRange(1, 61), metavar="N", help="Local jobs at a time.  [default: the cores, up to 8]"
+)
 @click.option("--dask", metavar="ADDRESS", help="Run the jobs on this Dask scheduler's cluster.")
 @json_option
 def compare(
@@ -212,7 +227,9 @@ def compare(
 
     truths = {spec: load(spec, discount, max_steps) for spec in specs}
     with comparing.executor(workers, dask) as pool, terminal.progress_bar("jobs") as progress:
-        entries = comparing.compare(truths, list(dict.fromkeys(agents)), repeats, episodes, seed, timeout, pool, progress)
+        entries = comparing.compare(
+            truths, list(dict.fromkeys(agents)), repeats, episodes, seed, timeout, pool, progress
+        )
     summaries, failures = [entry.summary() for entry in entries], [entry for entry in entries if entry.error]
     for entry in failures:
         note(f"{entry.agent} on {entry.world} {entry.error}\n")

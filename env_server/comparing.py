@@ -100,7 +100,7 @@ def write_csv(entries: list[Entry], path: Path) -> None:
 
 def plot(entries: list[Entry], path: Path, logarithmic: bool = False) -> None:
     """Cumulative regret with its 95% band, one panel a world."""
-    worlds, agents = list(dict.fromkeys(e.world for e in entries)), list(dict.fromkeys(e.agent for e in entries))
+    worlds, agents = (list(dict.fromkeys(e.world for e in entries)), list(dict.fromkeys(e.agent for e in entries)))
     columns = min(3, len(worlds))
     rows = math.ceil(len(worlds) / columns)
     figure = charts.new_figure(max(7, 4 * columns), 3.1 * rows + 0.9)
@@ -114,5 +114,10 @@ def plot(entries: list[Entry], path: Path, logarithmic: bool = False) -> None:
             panels[world].set_yscale("log" if logarithmic else "linear")
             lines[agent] = panels[world].lines[-1]
     if lines:
-        figure.legend(handles=list(lines.values()), loc="outside upper center", ncols=min(len(lines), 2 * columns + 1), frameon=False)
+        figure.legend(
+            handles=list(lines.values()),
+            loc="outside upper center",
+            ncols=min(len(lines), 2 * columns + 1),
+            frameon=False,
+        )
     charts.save_figure(figure, path)

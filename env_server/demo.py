@@ -35,7 +35,7 @@ class Transitions(NamedTuple):
     state: Ints
     action: Ints
     successor: Ints
-    tries: Floats
+    tries: Ints
     learned: Floats
     true: Floats
 
@@ -54,7 +54,10 @@ class Learned(NamedTuple):
 def run_demo(world: World, agent: str, episodes: int, seed: int, figure: Path, quiet: bool) -> dict[str, Any]:
     truth, stage = world.solve(), stage_worlds([world], seed)
     with Server(OpenRuns(stage, seed, seed)) as server, tempfile.TemporaryDirectory() as folder:
-        click.echo(f"This process hides {world.name} behind {server.address}. Another one learns it, and sees only:\n", err=quiet)
+        click.echo(
+            f"This process hides {world.name} behind {server.address}. Another one learns it, and sees only:\n",
+            err=quiet,
+        )
         learner, returns = Path(folder, "learner.npz"), Path(folder, "returns.csv")
         arguments = agent_arguments(agent, server.address, episodes, seed)
         _train([*arguments, "--show-steps", 5, "--save", learner, "--returns", returns], quiet)
@@ -83,7 +86,9 @@ def unmask(world: World, stage: Stage, knowledge: Arrays) -> Learned:
     values, policy = np.full(mdp.state_count, np.nan), np.full(mdp.state_count, drawing.UNKNOWN)
     values[seen], policy[seen] = knowledge["values"], true_action[knowledge["policy"]]
     # In a state that it never met, the agent would act at random.
-    chances = np.where(policy[:, None] == drawing.UNKNOWN, 1 / mdp.action_count, policy[:, None] == np.arange(mdp.action_count))
+    chances = np.where(
+        policy[:, None] == drawing.UNKNOWN, 1 / mdp.action_count, policy[:, None] == np.arange(mdp.action_count)
+    )
     expected, optimum = (float(world.start @ finite_horizon(mdp, world.max_steps, p)) for p in (chances, "optimal"))
     transitions = None
     if "count" in knowledge:
@@ -94,21 +99,22 @@ def unmask(world: World, stage: Stage, knowledge: Arrays) -> Learned:
 
 def _transitions(world: World, pair: Ints, successor: Ints, count: Floats) -> Transitions:
     mdp = world.played
-    tries = np.bincount(pair, count, mdp.begin.size)
+    tries = np.bincount(pair, count, mdp.begin.size).astype(int)
     state, action, place = row_entries(mdp.begin, mdp.end)
     true_pair = state * mdp.action_count + action
     tried = tries[true_pair] > 0
     keys, entry = np.unique(true_pair[tried] * mdp.state_count + mdp.successor[place[tried]], return_inverse=True)
     counts = np.bincount(np.searchsorted(keys, pair * mdp.state_count + successor), count, len(keys))
     pairs, successors = np.divmod(keys, mdp.state_count)
-    true = np.bincount(entry, mdp.probability[place[tried]])
+    true = np.bincount(entry, mdp.probability[place[tried]]).astype(float)
     return Transitions(*np.divmod(pairs, mdp.action_count), successors, tries[pairs], counts / tries[pairs], true)
 
 
 def _verdict(learned: Learned) -> str:
     gap = max(learned.optimum - learned.expected, 0)
     share = f", a gap of {gap / abs(learned.optimum):.2%}" if learned.optimum else ""
-    return f"The learned policy's exact expected return is {learned.expected:.4f} against the optimum's {learned.optimum:.4f}{share}."
+    expected = f"The learned policy's exact expected return is {learned.expected:.4f}"
+    return f"{expected} against the optimum's {learned.optimum:.4f}{share}."
 
 
 def _print(world: World, truth: Solution, learned: Learned) -> None:
@@ -126,7 +132,16 @@ def _print(world: World, truth: Solution, learned: Learned) -> None:
     states = np.flatnonzero(~world.mdp.terminal)[:MOST_ROWS].tolist()
     print_table(
         ("state", "learned action", "best action", "learned value", "true value"),
-        ((world.state_name(s), action(learned.policy[s]), action(truth.policy[s]), learned.values[s], truth.values[s]) for s in states),
+        (
+            (
+                world.state_name(s),
+                action(learned.policy[s]),
+                action(truth.policy[s]),
+                learned.values[s],
+                truth.values[s],
+            )
+            for s in states
+        ),
     )
     if (found := learned.transitions) is not None:
         click.echo()
@@ -134,15 +149,19 @@ def _print(world: World, truth: Solution, learned: Learned) -> None:
         rows = zip(*(column[most_tried].tolist() for column in found), strict=True)
         print_table(
             ("state", "action", "next state", "tries", "learned probability", "true probability"),
-            ((world.state_name(s), action(a), world.state_name(to), int(n), p, q) for s, a, to, n, p, q in rows),
+            ((world.state_name(s), action(a), world.state_name(to), n, p, q) for s, a, to, n, p, q in rows),
         )
     click.echo(f"\n{_verdict(learned)}")
 
 
 def _plot(world: World, truth: Solution, learned: Learned, returns: Floats, path: Path) -> None:
     figure = charts.new_figure(11, 7.4)
-    figure.suptitle(f"{world.name}, learned from opaque states and rewards alone\n{_verdict(learned)}", fontsize=12, parse_math=False)
-    top, bottom = figure.subfigures(2, 1, height_ratios=(1.2, 1))
+    figure.suptitle(
+        f"{world.name}, learned from opaque states and rewards alone\n{_verdict(learned)}",
+        fontsize=12,
+        parse_math=False,
+    )
+    top, bottom = figure.subfigures(2, 1, squeeze=False, height_ratios=(1.2, 1)).flat
     left, right = top.subplots(1, 2)
     drawing.draw_solution(left, world, learned.values, learned.policy, "Learned policy and values", truth.values)
     drawing.draw_solution(right, world, truth.values, truth.policy, "Optimal policy and values", truth.values)

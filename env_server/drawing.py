@@ -40,7 +40,9 @@ def draw_solution(axes: "Axes", world: World, values: Floats, policy: Ints, titl
         for action in np.unique(policy[states]).tolist():
             chosen = states[policy[states] == action]
             name = "never seen" if action == UNKNOWN else world.action_name(action).replace("$", r"\$")
-            axes.plot(chosen, values[chosen], "o", markersize=6 if len(states) < 100 else 2, label=name, rasterized=True)
+            axes.plot(
+                chosen, values[chosen], "o", markersize=6 if len(states) < 100 else 2, label=name, rasterized=True
+            )
         charts.dress(axes, title, "state", "value")
         if len(states) <= 20:
             axes.set_xticks(states, [world.state_name(s) for s in states.tolist()], parse_math=False)

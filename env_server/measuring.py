@@ -50,8 +50,8 @@ class Measurement(NamedTuple):
 class _MeasuredRun(Run):
     def __init__(self, run_id: str, simulator: Simulator, regret: Regret) -> None:
         super().__init__(run_id, simulator)
-        lanes, self._regret = len(simulator.lanes), regret
-        self.measurement = Measurement(*np.zeros((2, lanes, simulator.episodes)), np.zeros(lanes, int))
+        shape, self._regret = (len(simulator.lanes), simulator.episodes), regret
+        self.measurement = Measurement(np.zeros(shape), np.zeros(shape), np.zeros(shape[0], int))
 
     def step(self, sequence: int, actions: bytes) -> bytes:
         before, applied = self.simulator.lanes[None].copy(), self.sequence
@@ -81,7 +81,16 @@ def agent_arguments(agent: str, address: str, episodes: int, seed: int) -> list[
     """The arguments of `agent-client`. The agent's seed must not give away the server's."""
     name, pairs = split_spec(agent)
     hidden = int(hashlib.sha256(f"agent {seed}".encode()).hexdigest()[:15], 16)
-    return ["train", address, f"--agent={name}", *(f"--set={p}" for p in pairs), "--episodes", episodes, "--seed", hidden]
+    return [
+        "train",
+        address,
+        f"--agent={name}",
+        *(f"--set={p}" for p in pairs),
+        "--episodes",
+        episodes,
+        "--seed",
+        hidden,
+    ]
 
 
 def measure(job: Job) -> Measurement:

@@ -93,7 +93,9 @@ class OpenRuns:
             self._requested[request.request_id] = kept
         self._lanes += lanes
         self._list(kept)
-        self._log("run %d: %d lane(s), %s episodes, for %s", self._opened, lanes, request.episodes or "endless", caller.peer)
+        self._log(
+            "run %d: %d lane(s), %s episodes, for %s", self._opened, lanes, request.episodes or "endless", caller.peer
+        )
         return kept
 
     def _make_room(self, caller: Caller, lanes: int) -> None:

@@ -1,6 +1,6 @@
 """Exact yardsticks for a stage: the optimal, blind and worst returns within the step limit, and regret."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,7 +29,7 @@ class Yardsticks(NamedTuple):
 
 def yardsticks(stage: Stage) -> Yardsticks:
     mdp, steps = stage.mdp, stage.max_steps
-    policies = [np.full(mdp.state_count, action) for action in range(mdp.action_count)]
+    policies: list[Any] = [np.full(mdp.state_count, action) for action in range(mdp.action_count)]
     policies.append(np.full(mdp.begin.shape, 1 / mdp.action_count))
     blind = np.max([stage.at_start(finite_horizon(mdp, steps, policy)) for policy in policies], axis=0)
     return Yardsticks(stage.at_start(finite_horizon(mdp, steps)), blind)

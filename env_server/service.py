@@ -56,7 +56,7 @@ class Service:
         except Refusal as refusal:
             status, message = grpc.StatusCode[refusal.status], refusal.message
         except DecodeError:
-            status, message = grpc.StatusCode.INVALID_ARGUMENT, "The request is not a valid message of this method."
+            status, message = (grpc.StatusCode.INVALID_ARGUMENT, "The request is not a valid message of this method.")
         except grpc.aio.BaseError:  # the caller has gone
             return
         except Exception as error:

@@ -4,7 +4,7 @@ Each lane has its own stream of luck, so what happens to it depends only on that
 Contests store the luck and the actions and replay them, so the order of the draws here is part of their format.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,9 +15,7 @@ from mdp_core.jit import inline, kernel
 from mdp_core.mdp import MDP
 from mdp_core.wire import FLOAT, IDLE, INT, NO_ACTION, NO_STATE, OUTCOME, RUNNING, TERMINATED, TRUNCATED, History
 
-LANE = np.dtype(
-    [("luck", "u8"), ("episode", "i8"), ("state", "i4"), ("clock", "i4"), ("world", "i4")], align=True
-)
+LANE = np.dtype([("luck", "u8"), ("episode", "i8"), ("state", "i4"), ("clock", "i4"), ("world", "i4")], align=True)
 """`episode` counts finished episodes, `clock` the steps of this one. `state` is NO_STATE after the last."""
 
 
@@ -47,7 +45,7 @@ class Simulator:
         self.steps = self.episodes_played = 0
         _begin(self.lanes, self.current, stage.label, *stage.starts)
         mdp = stage.mdp
-        self._arguments = (
+        self._arguments: tuple[Any, ...] = (
             *(mdp.begin, mdp.end, mdp.successor, mdp.probability, mdp.reward, mdp.terminated),
             *(stage.label, *stage.starts, stage.max_steps, episodes),
             *(self.lanes, self.states, self.rewards, self.outcomes, self.current),
@@ -59,7 +57,7 @@ class Simulator:
 
     def step(self, actions: Ints) -> bool:
         """Moves the lanes. If any action is impossible, or all are NO_ACTION, moves none and returns False."""
-        moved, ended = _step(actions, *self._arguments)  # type: ignore[arg-type]
+        moved, ended = _step(actions, *self._arguments)
         self.steps += moved
         self.episodes_played += ended
         return moved > 0
@@ -67,7 +65,11 @@ class Simulator:
     def replay(self, actions: Ints) -> Trace:
         """Takes the steps in `actions`, shaped steps × lanes, and returns all that happened."""
         before = np.empty(actions.shape, LANE)
-        states, rewards, outcomes = (np.empty(actions.shape, kind) for kind in (INT, FLOAT, OUTCOME))
+        states, rewards, outcomes = (
+            np.empty_like(before, INT),
+            np.empty_like(before, FLOAT),
+            np.empty_like(before, OUTCOME),
+        )
         moved, ended = _replay(actions, self._arguments, before, states, rewards, outcomes)
         self.steps += moved
         self.episodes_played += ended
@@ -155,14 +157,14 @@ def _step(
 
 @kernel
 def _replay(
-    actions: Ints, arguments: tuple[Records, ...], before: Records, states: Ints, rewards: Floats, outcomes: Ints
+    actions: Ints, arguments: tuple[Any, ...], before: Records, states: Ints, rewards: Floats, outcomes: Ints
 ) -> tuple[int, int]:
     moved = ended = 0
     lanes, last_states, last_rewards, last_outcomes, _ = arguments[-5:]
     for n in range(len(actions)):
         for k in range(len(lanes)):
             before[n, k] = lanes[k]
-        counts = _step(actions[n], *arguments)  # type: ignore[arg-type]
+        counts = _step(actions[n], *arguments)
         moved, ended = moved + counts[0], ended + counts[1]
         for k in range(len(lanes)):
             states[n, k], rewards[n, k], outcomes[n, k] = last_states[k], last_rewards[k], last_outcomes[k]

@@ -94,7 +94,9 @@ def print_json(value: dict[str, Any]) -> None:
     click.echo(json.dumps(value, allow_nan=False))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], most: int | None = None, decimals: int = 4) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], most: int | None = None, decimals: int = 4
+) -> None:
     """Rows past `most` are counted, not shown."""
     from rich import box
     from rich.console import Console

@@ -97,8 +97,8 @@ def encode_history(history: History) -> pb.History:
 
 def decode_history(message: pb.History, lanes: int) -> History:
     twin = _History.FromString(message.SerializeToString())
-    kinds = zip(History._fields, (INT, INT, INT, FLOAT, OUTCOME), strict=True)
-    columns: list[Any] = [np.frombuffer(getattr(twin, name), kind).reshape(-1, lanes) for name, kind in kinds]
+    kinds: dict[str, Any] = dict.fromkeys(History._fields, INT) | {"rewards": FLOAT, "outcomes": OUTCOME}
+    columns: list[Any] = [np.frombuffer(getattr(twin, name), kind).reshape(-1, lanes) for name, kind in kinds.items()]
     return History(*columns)
 
 

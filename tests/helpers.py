@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from agent_client import Task, cli as agent_cli
+from agent_client import Task
+from agent_client import cli as agent_cli
 from agent_client.ledger import Ledger
 from agent_client.team import Team
 from env_server import cli as server_cli

@@ -43,7 +43,9 @@ class BadProxy:
                             return
                         passed += 1
                         if not stalled and passed > 4 and self.random.random() < 1 / self.every:
-                            fault = self.random.choice(["stall", *["cut" if key.fileobj is client else "lost reply"] * 4])
+                            fault = self.random.choice(
+                                ["stall", *["cut" if key.fileobj is client else "lost reply"] * 4]
+                            )
                             self.faults[fault] += 1
                             if not (stalled := fault == "stall"):
                                 return

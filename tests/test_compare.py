@@ -3,8 +3,9 @@
 import csv
 from pathlib import Path
 
+import distributed
 import numpy as np
-import pytest
+
 from helpers import env_server, learn, python, table_world, write
 from pytest import approx
 
@@ -15,6 +16,13 @@ from mdp_core.planners import finite_horizon
 AGENTS = """
 import time
 from agent_client import Agent
+
+class Fixed(Agent):
+    def __init__(self, task, rng, action):
+        super().__init__(task, rng)
+        self.action = action
+    def actuate(self, state):
+        return self.action
 
 class Crashes(Agent):
     def actuate(self, state):
@@ -38,16 +46,42 @@ def test_regret_has_the_expectation_of_the_gap_in_return():
 def test_regret_is_exact_and_time_indexed():
     """With one step left, the slow road to 10 is worth less than the 1 at hand."""
     table_world("0,0,1,1,0,no 0,1,2,1,1,yes 1,0,2,1,10,yes")
-    write("slow.py", "from agent_client import Agent\nimport sys\nclass Fixed(Agent):\n    def __init__(self, task, rng, action):\n        super().__init__(task, rng)\n        self.actuate = lambda state: action\n    def actuate(self, state): ...")
+    write("agents.py", AGENTS)
     for steps, expected in ((1, [0, 20]), (2, [0, 20 * (0.5 * 10 - 1)])):
-        found = env_server("compare", "--world", "world.csv", "--agent", "slow.py:Fixed:action=0", "slow.py:Fixed:action=1", "--discount", 0.5, "--max-steps", steps, *SMALL)
+        found = env_server(
+            "compare",
+            "--world",
+            "world.csv",
+            "--agent",
+            "agents.py:Fixed:action=0",
+            "agents.py:Fixed:action=1",
+            "--discount",
+            0.5,
+            "--max-steps",
+            steps,
+            *SMALL,
+        )
         assert sorted(result["regret"] for result in found["results"]) == approx(expected)
 
 
 def test_a_crash_or_a_hang_costs_no_other_result():
-    write("bad.py", AGENTS)
-    agents = ["--agent", "bad.py:Crashes", "--agent", "bad.py:Hangs", "--agent", "random"]
-    done = python("-m", "env_server", "compare", "--world", "forest", *agents, "--timeout", 2, "--repeats", 4, "--episodes", 20, check=False)
+    write("agents.py", AGENTS)
+    agents = ["--agent", "agents.py:Crashes", "--agent", "agents.py:Hangs", "--agent", "random"]
+    done = python(
+        "-m",
+        "env_server",
+        "compare",
+        "--world",
+        "forest",
+        *agents,
+        "--timeout",
+        2,
+        "--repeats",
+        4,
+        "--episodes",
+        20,
+        check=False,
+    )
     assert done.returncode == 1
     assert "ZeroDivisionError" in done.stderr
     assert "Hangs on forest hung" in done.stderr
@@ -57,10 +91,11 @@ def test_a_crash_or_a_hang_costs_no_other_result():
 
 
 def test_a_dask_cluster_gives_the_same_results():
-    distributed = pytest.importorskip("distributed")
     arguments = ["compare", "--world", "grid-city", "river-swim", "--agent", "adp:xi=0.9", "random", *SMALL]
     local = env_server(*arguments)
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, dashboard_address=None, host="127.0.0.1") as cluster:
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=2, dashboard_address=None, host="127.0.0.1"
+    ) as cluster:
         assert env_server(*arguments, "--dask", cluster.scheduler_address) == local
     result = local["results"][0]
     assert result["margin"] == approx(3.182446 * np.std(result["regrets"], ddof=1) / 2)  # Student's t, 3 degrees

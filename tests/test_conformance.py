@@ -133,7 +133,11 @@ def test_a_run_outlives_its_stream_and_its_connection(corridor, corridor_server)
 
 def test_actions_are_accepted_in_every_valid_encoding(corridor):
     one, zero = (1).to_bytes(4, "little"), bytes(4)
-    packed, unpacked, split = b"\x1a\x08" + zero + one, b"\x1d" + zero + b"\x1d" + one, b"\x1a\x04" + zero + b"\x1a\x04" + one
+    packed, unpacked, split = (
+        b"\x1a\x08" + zero + one,
+        b"\x1d" + zero + b"\x1d" + one,
+        b"\x1a\x04" + zero + b"\x1a\x04" + one,
+    )
     call = corridor.channel.unary_unary("/blackbox.v1.EnvironmentService/Step", None, pb.StepResponse.FromString)
     for actions in (packed, unpacked, split, b"\x1d" + zero + b"\x78\x05\x1a\x04" + one):
         head = pb.StepRequest(run_id=corridor.reset(lanes=2).run_id, sequence=1).SerializeToString()
@@ -176,7 +180,12 @@ def test_labels_repeat_only_with_the_servers_seed(grid_city):
 
 @pytest.mark.parametrize(
     ("action", "expected"),
-    [(UP, {4: 0.8, 8: 0.1, 9: 0.1}), (RIGHT, {9: 0.8, 4: 0.1, 8: 0.1}), (DOWN, {8: 0.9, 9: 0.1}), (LEFT, {8: 0.9, 4: 0.1})],
+    [
+        (UP, {4: 0.8, 8: 0.1, 9: 0.1}),
+        (RIGHT, {9: 0.8, 4: 0.1, 8: 0.1}),
+        (DOWN, {8: 0.9, 9: 0.1}),
+        (LEFT, {8: 0.9, 4: 0.1}),
+    ],
 )
 def test_sampled_transitions_match_the_true_probabilities(city, action, expected):
     seen = Counter()
@@ -205,5 +214,3 @@ def test_the_shipped_proto_is_the_contract_and_the_stubs_have_its_fields():
     declared = [f" {field.name} = {field.number};" for message in file.message_type for field in message.field]
     assert all(line in text for line in declared)
     assert len(declared) + len(file.enum_type[0].value) == len(re.findall(r"= \d+;", text))
-
-

@@ -97,7 +97,12 @@ def test_it_gives_up_after_the_stated_time_and_a_restarted_server_says_the_run_i
 def test_a_proxy_setting_does_not_capture_loopback(grid_city):
     dead_end = f"http://127.0.0.1:{free_port()}"
     proxied = os.environ | {"http_proxy": dead_end, "https_proxy": dead_end, "no_proxy": ""}
-    assert "played 2 episodes" in python("-m", "agent_client", "train", grid_city.address, "--agent", "random", "--episodes", 2, env=proxied).stdout
+    assert (
+        "played 2 episodes"
+        in python(
+            "-m", "agent_client", "train", grid_city.address, "--agent", "random", "--episodes", 2, env=proxied
+        ).stdout
+    )
 
 
 def test_tls_works_and_the_wrong_certificate_is_refused():
@@ -124,7 +129,10 @@ if os.fork() == 0:
     os._exit(0)
 os.wait()
 """
-    assert "cannot cross a fork" in python("-c", script, timeout=60, env=os.environ | {"GRPC_ENABLE_FORK_SUPPORT": "0"}).stdout
+    assert (
+        "cannot cross a fork"
+        in python("-c", script, timeout=60, env=os.environ | {"GRPC_ENABLE_FORK_SUPPORT": "0"}).stdout
+    )
 
 
 def test_a_local_server_ends_with_its_connection():
@@ -152,4 +160,6 @@ def test_a_local_server_ends_when_its_parent_is_killed():
 
 
 def test_a_faulty_local_world_is_explained():
-    assert "line 2" in agent_client("train", "--local", write("w.csv", "state,action,next_state,probability,reward\ns,a,t,2,0"), fails=True)
+    assert "line 2" in agent_client(
+        "train", "--local", write("w.csv", "state,action,next_state,probability,reward\ns,a,t,2,0"), fails=True
+    )

@@ -18,7 +18,9 @@ SIZE = {"world": "city:size=5", "lanes": 4, "episodes": 120}
 
 
 def fetch(room, path=""):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"http://127.0.0.1:{room.board_port}/{path}") as page:
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
+        f"http://127.0.0.1:{room.board_port}/{path}"
+    ) as page:
         return page.read().decode()
 
 
@@ -42,9 +44,19 @@ def test_from_class_list_to_grades_and_debrief_over_tls():
         best = student("--round", "final", "--agent", "optimistic-adp", ticket=people[0]["ticket"])
         assert eventually(lambda: final(room)["ranking"])[0]["alias"] == people[0]["alias"]
         room("freeze")
-        student("--round", "final", "--agent", "random", "--ticket", write("ticket.txt", people[1]["ticket"], "utf-16"), ticket="")
+        student(
+            "--round",
+            "final",
+            "--agent",
+            "random",
+            "--ticket",
+            write("ticket.txt", people[1]["ticket"], "utf-16"),
+            ticket="",
+        )
         room.bare("007003").reset(round="final")
-        frozen = eventually(lambda: (found := final(room))["playing"] and found["playing"][0]["alias"] == people[2]["alias"] and found)
+        frozen = eventually(
+            lambda: (found := final(room))["playing"] and found["playing"][0]["alias"] == people[2]["alias"] and found
+        )
         assert (frozen["frozen"], len(frozen["ranking"])) == (True, 1)
         assert "2 finished, 1 playing" in room("status")
 
@@ -57,8 +69,16 @@ def test_from_class_list_to_grades_and_debrief_over_tls():
         room("reveal", "debriefs")
         eventually(lambda: len(final(room)["ranking"]) == 3 and final(room)["references"])
         public = fetch(room, "board.json") + fetch(room) + fetch(room, "practice")
-        private = [text for row in people for text in (row["id"], row["name"].split()[0], row["email"], Ticket.decode(row["ticket"]).secret)]
-        assert [text for text in (*private, "city", "size=", best["labels_id"]) if text in re.sub(r"\d{10}\.\d+", "", public)] == []
+        private = [
+            text
+            for row in people
+            for text in (row["id"], row["name"].split()[0], row["email"], Ticket.decode(row["ticket"]).secret)
+        ]
+        assert [
+            text
+            for text in (*private, "city", "size=", best["labels_id"])
+            if text in re.sub(r"\d{10}\.\d+", "", public)
+        ] == []
 
     debrief = Path("debriefs", read_csv("debriefs/index.csv")[0]["file"]).read_text("utf-8")
     by_world = [float(score) for score in re.findall(r"World \d+: ([\d.]+)", debrief)]
@@ -85,7 +105,9 @@ def page():
 
     chromium = needs("chromium")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking", "--no-proxy-server"])
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-background-networking", "--no-proxy-server"]
+        )
         yield browser.new_page()
         browser.close()
 
@@ -118,7 +140,13 @@ def test_the_board_updates_itself_counts_down_and_shows_markup_as_text(page):
 @pytest.mark.parametrize(("width", "height"), [(1920, 1080), (1280, 720), (375, 740)])
 def test_the_board_fits_projectors_and_phones(page, entrants, width, height):
     def row(n):
-        return {"rank": n + 1, "alias": f"Entrant with a very long alias {n}", "score": 104 - n / 3, "margin": 12.5, "curve": [-300, 50, 120]}
+        return {
+            "rank": n + 1,
+            "alias": f"Entrant with a very long alias {n}",
+            "score": 104 - n / 3,
+            "margin": 12.5,
+            "curve": [-300, 50, 120],
+        }
 
     shown = {"round": "final", "phase": "open", "opens": None, "closes": 2e9, "frozen": True, "entrants": entrants}
     shown["ranking"] = [row(n) for n in range(entrants)]

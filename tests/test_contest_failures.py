@@ -94,7 +94,10 @@ def test_a_long_history_comes_in_pages():
         first, again = (play(Counts, room.tickets["s0"], "final") for _ in range(2))
         assert (again.returns, {agent.steps for agent in again.agents}) == (first.returns, {1000})
         run = room.bare("s0").reset(round="final")
-        pages = [wire.decode_history(room.bare("s0").reset(run_id=run.run_id, history_from=n).history, 250) for n in (1, 399, 1001)]
+        pages = [
+            wire.decode_history(room.bare("s0").reset(run_id=run.run_id, history_from=n).history, 250)
+            for n in (1, 399, 1001)
+        ]
         assert [len(page.rewards) for page in pages] == [400, 2, 0]
         assert (pages[0].rewards[398:] == pages[1].rewards).all()
 
@@ -108,7 +111,9 @@ def test_a_committed_store_of_each_format_opens_whole(version):
         store.execute("DELETE FROM scores WHERE run IN (SELECT run FROM draws)")
     for name in ("practice", "final"):
         found = env_server("contest", "results", folder, "--round", name, "--json")["entrants"]
-        assert [[row["id"], pytest.approx(row["score"]), row["steps"], row["finished"]] for row in found] == expected[name]
+        assert [[row["id"], pytest.approx(row["score"]), row["steps"], row["finished"]] for row in found] == expected[
+            name
+        ]
     with Contest(folder) as contest:
         report = records.load_run(contest.store, expected["run_id"]).report()
     assert [report.sequence, list(report.current_states)] == expected["stands"]

@@ -115,7 +115,9 @@ def test_practice_shows_the_last_three_runs_abandoned_ones_included_and_keeps_on
     refused("FAILED_PRECONDITION", client.step, left, 2, [0] * 3)
     with closing(sqlite3.connect(room.folder / "contest.sqlite")) as store:
         left_runs = "SELECT number FROM runs WHERE status = 'left'"
-        assert [store.execute(f"SELECT * FROM {t} WHERE run IN ({left_runs})").fetchall() for t in ("steps", "draws")] == [[], []]
+        assert [
+            store.execute(f"SELECT * FROM {t} WHERE run IN ({left_runs})").fetchall() for t in ("steps", "draws")
+        ] == [[], []]
 
 
 def test_of_two_clients_on_one_run_one_is_told(room):
@@ -257,7 +259,13 @@ def test_nothing_moves_after_the_close_until_an_extension_and_nothing_after_the_
     costs("reveal", "debriefs")
     assert "revealed" in costs("extend", "s1", "--minutes", 5, fails=True)
     assert "revealed" in costs("open", "--minutes", 5, fails=True)
-    rules = {"world": "costs.csv", "lanes": 2, "episodes": 4, "opens": "2001-01-01T00:00:00Z", "closes": "2999-01-01T00:00:00Z"}
+    rules = {
+        "world": "costs.csv",
+        "lanes": 2,
+        "episodes": 4,
+        "opens": "2001-01-01T00:00:00Z",
+        "closes": "2999-01-01T00:00:00Z",
+    }
     costs.configure(rounds={"final": rules})
     refused("FAILED_PRECONDITION", costs.bare("s1").reset, round="final")
 
@@ -287,7 +295,11 @@ def test_standing_still_on_the_cliff_scores_nothing():
 
 @pytest.mark.parametrize(
     ("practice", "final", "message"),
-    [("copy.csv", "grid-city", "give away"), ("city", "river-swim", "barely beats"), ("city", "missing.csv", "Cannot read")],
+    [
+        ("copy.csv", "grid-city", "give away"),
+        ("city", "river-swim", "barely beats"),
+        ("city", "missing.csv", "Cannot read"),
+    ],
 )
 def test_a_round_that_would_leak_or_cannot_be_scored_is_refused(practice, final, message):
     room = Classroom(practice=SMALL | {"world": practice}, final=SMALL | {"world": final})

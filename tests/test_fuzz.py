@@ -19,11 +19,48 @@ from mdp_core.errors import UserError
 from mdp_core.policies import read_policy
 from mdp_core.ticket import Ticket
 
-WORDS = ["nan", "inf", "-1", "0", "1e400", "9" * 5000, "1/0", "%", '"', "\n", ",", ";", "\0", "start", "[", "=", "٣", "²", "\ufeff", "true", "1,5", "{}", "S", "#", "1e-320"]
-edits = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 8), st.sampled_from(WORDS) | st.text(max_size=3)), min_size=1, max_size=3)
-fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", 250)), suppress_health_check=[HealthCheck.function_scoped_fixture])
+WORDS = [
+    "nan",
+    "inf",
+    "-1",
+    "0",
+    "1e400",
+    "9" * 5000,
+    "1/0",
+    "%",
+    '"',
+    "\n",
+    ",",
+    ";",
+    "\0",
+    "start",
+    "[",
+    "=",
+    "٣",
+    "²",
+    "\ufeff",
+    "true",
+    "1,5",
+    "{}",
+    "S",
+    "#",
+    "1e-320",
+]
+edits = st.lists(
+    st.tuples(st.floats(0, 1), st.integers(0, 8), st.sampled_from(WORDS) | st.text(max_size=3)), min_size=1, max_size=3
+)
+fuzz = settings(
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", 250)), suppress_health_check=[HealthCheck.function_scoped_fixture]
+)
 
-SETTINGS = 'address = "localhost:1"\n[rounds.final]\nworld = "city"\nlanes = 2\nepisodes = 3\nopens = 2027-01-01T10:00:00Z\ncloses = 2027-01-02T10:00:00Z\n'
+SETTINGS = """address = "localhost:1"
+[rounds.final]
+world = "city"
+lanes = 2
+episodes = 3
+opens = 2027-01-01T10:00:00Z
+closes = 2027-01-02T10:00:00Z
+"""
 TICKET = Ticket("example.edu:1", "abc", True).encode()
 
 

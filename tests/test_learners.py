@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from agent_client.agents.optimistic_adp import OptimisticADP
 from helpers import learn, table_world
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,7 +14,6 @@ from pytest import approx
 from agent_client import Task
 from agent_client.agents.adp import ADP
 from agent_client.agents.monte_carlo import MonteCarlo
-from agent_client.agents.optimistic_adp import OptimisticADP
 from agent_client.agents.q_learning import QLearning
 from agent_client.model import Model
 from benchmarks.worlds import bandit, door
@@ -37,7 +37,12 @@ def share_near_optimal(agents, stage, within):
     return np.mean([best - expected(agent) <= within * abs(best) for agent in agents])
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 1), st.integers(-3, 3), st.integers(0, 40), st.booleans()), max_size=300))
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), st.integers(0, 1), st.integers(-3, 3), st.integers(0, 40), st.booleans()),
+        max_size=300,
+    )
+)
 def test_the_model_counts_like_a_dictionary(steps):
     model, rewards = Model(2, 0.9), defaultdict(list)
     for n, (s, a, reward, to, ends) in enumerate(steps):
@@ -119,7 +124,13 @@ def test_the_model_free_defaults_learn_grid_city(kind):
 
 @pytest.mark.parametrize(
     ("world", "episodes"),
-    [(load_world("river-swim"), 300), (load_world("deep-sea:size=14,seed=5"), 300), (door(3), 500), (bandit(3), 1000), (load_world("aima-4x3"), 300)],
+    [
+        (load_world("river-swim"), 300),
+        (load_world("deep-sea:size=14,seed=5"), 300),
+        (door(3), 500),
+        (bandit(3), 1000),
+        (load_world("aima-4x3"), 300),
+    ],
     ids=lambda value: getattr(value, "name", value),
 )
 def test_optimistic_adp_does_not_lock_in(world, episodes):

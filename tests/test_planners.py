@@ -30,7 +30,11 @@ def random_outcomes(rng, states, actions):
 
 
 def dense(rows, states, actions):
-    moves, payoff, offered = np.zeros((states, actions, states)), np.zeros((states, actions)), np.zeros((states, actions), bool)
+    moves, payoff, offered = (
+        np.zeros((states, actions, states)),
+        np.zeros((states, actions)),
+        np.zeros((states, actions), bool),
+    )
     for s, a, to, p, reward, ends in rows:
         moves[s, a, to] += p * (not ends)
         payoff[s, a] += p * reward
@@ -113,7 +117,12 @@ def test_finite_horizons_agree_with_dense_backward_induction(problem):
 
 def test_the_gambler_plays_boldly():
     """Sutton and Barto's example 4.3. Bold play is optimal, and wins p², p and p + p(1 − p) from 25, 50 and 75."""
-    bets = [(s, a, s + d * a, p, s + d * a == 100) for s in range(1, 100) for a in range(min(s, 100 - s) + 1) for d, p in ((1, 0.4), (-1, 0.6))]
+    bets = [
+        (s, a, s + d * a, p, s + d * a == 100)
+        for s in range(1, 100)
+        for a in range(min(s, 100 - s) + 1)
+        for d, p in ((1, 0.4), (-1, 0.6))
+    ]
     solution = solve(MDP.from_outcomes(*zip(*bets, strict=True), discount=1))
     assert solution.values[[25, 50, 75]] == approx([0.16, 0.4, 0.64])
     assert solution.policy[1:100].min() > 0  # a stake of 0 ties with the best, and would never end

@@ -140,7 +140,9 @@ def test_an_unbounded_value_names_its_state(planner, rows):
 
 @pytest.mark.parametrize("method", ["iterative", "direct"])
 def test_evaluating_a_policy_that_never_ends_raises(method):
-    evaluate = partial(evaluate_policy, table_world("s,stay,s,1,-1,no s,exit,t,1,-1,yes", discount=1).mdp, method=method)
+    evaluate = partial(
+        evaluate_policy, table_world("s,stay,s,1,-1,no s,exit,t,1,-1,yes", discount=1).mdp, method=method
+    )
     assert evaluate([1, 0])[0] == approx(-1)
     with pytest.raises(UnboundedError):
         evaluate([0, 0])

@@ -23,7 +23,12 @@ each_roster = pytest.mark.parametrize("path", ROSTERS, ids=lambda path: path.nam
 
 def cells(path):
     text = to_text(path, path.read_bytes())
-    return list(csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.splitlines()[2].count) if "canvas-" not in path.name else ";"))
+    return list(
+        csv.reader(
+            io.StringIO(text),
+            delimiter=max(",;\t", key=text.splitlines()[2].count) if "canvas-" not in path.name else ";",
+        )
+    )
 
 
 def ids(path):
@@ -54,10 +59,18 @@ def test_importing_again_in_any_layout_or_as_a_workbook_enrols_nobody_twice(path
 @pytest.mark.parametrize(
     ("roster", "header", "first"),
     [
-        ("canvas.csv", "Student,ID,SIS User ID,SIS Login ID,Section,Lab 3", ["Exämple, Zoë", "9100", "007001", "zexample", "Section A", "0.00"]),
+        (
+            "canvas.csv",
+            "Student,ID,SIS User ID,SIS Login ID,Section,Lab 3",
+            ["Exämple, Zoë", "9100", "007001", "zexample", "Section A", "0.00"],
+        ),
         ("moodle.csv", "ID number,Email address,Lab 3", ["007001", "zexample@example.edu", "0.00"]),
         ("blackboard.xls", "Username,Lab 3", ["zexample", "0.00"]),
-        ("brightspace.csv", "OrgDefinedId,Username,Lab 3 Points Grade,End-of-Line Indicator", ["#007001", "#zexample", "0.00", "#"]),
+        (
+            "brightspace.csv",
+            "OrgDefinedId,Username,Lab 3 Points Grade,End-of-Line Indicator",
+            ["#007001", "#zexample", "0.00", "#"],
+        ),
         ("gradescope.csv", "id,name,email,Lab 3", ["007001", "Zoë Exämple", "zexample@example.edu", "0.00"]),
     ],
 )
@@ -125,7 +138,9 @@ def test_a_team_shares_one_run_and_one_grade():
         play("random", room.tickets["1"], "final")
         assert rows[0]["alias"] == rows[1]["alias"] != rows[2]["alias"]
         assert [row["finished"] for row in room.results().values()] == [True, True, False]
-        assert "cannot change team" in room("roster", write("r.csv", "id,name,team\n1,Ann,Blue\n"), "--tickets", "t.csv", fails=True)
+        assert "cannot change team" in room(
+            "roster", write("r.csv", "id,name,team\n1,Ann,Blue\n"), "--tickets", "t.csv", fails=True
+        )
 
 
 def test_the_store_holds_no_secret_and_nothing_of_an_erased_person():
@@ -146,13 +161,20 @@ def test_the_store_holds_no_secret_and_nothing_of_an_erased_person():
 def test_secrets_are_readable_by_their_owner_alone():
     room = Classroom()
     room("backup", "copy")
-    files = [path for folder in (room.folder, Path("copy")) for path in (folder, *folder.iterdir()) if path.name != "list.csv"]
+    files = [
+        path
+        for folder in (room.folder, Path("copy"))
+        for path in (folder, *folder.iterdir())
+        if path.name != "list.csv"
+    ]
     assert {stat.S_IMODE(path.stat().st_mode) & 0o077 for path in files} == {0}
 
 
 def test_off_loopback_tickets_ask_for_tls_with_the_contests_certificate():
     env_server("contest", "init", "far", "--preset", "assignment", "--address", "contest.example.edu:50051")
-    env_server("contest", "roster", "far", DATA / "rosters/canvas.csv", "--tickets", "t.csv", "--email-domain", "example.edu")
+    env_server(
+        "contest", "roster", "far", DATA / "rosters/canvas.csv", "--tickets", "t.csv", "--email-domain", "example.edu"
+    )
     row = read_csv("t.csv")[0]
     mangled = "> " + "\r\n> ".join(row["ticket"][at : at + 70] for at in range(0, len(row["ticket"]), 70))
     ticket = Ticket.decode(mangled)

@@ -45,7 +45,9 @@ def test_it_listens_on_loopback_and_stops_cleanly(stop):
     assert [entry.split()[-1] for entry in log.splitlines()[1:]] == ["stopped"]
 
 
-@pytest.mark.parametrize(("spec", "bound"), [("grid-city", 1024), ("garnet:states=257", 2048), ("garnet:states=512", 2048)])
+@pytest.mark.parametrize(
+    ("spec", "bound"), [("grid-city", 1024), ("garnet:states=257", 2048), ("garnet:states=512", 2048)]
+)
 def test_labels_are_distinct_and_spread_below_a_loose_bound(spec, bound):
     stages = [stage_worlds([load_world(spec)], secret) for secret in range(30)]
     assert {stage.state_bound for stage in stages} == {bound}
@@ -159,7 +161,9 @@ def test_any_step_is_applied_or_refused_with_no_change(grid_city, actions, numbe
     client = Bare(grid_city.address)
     run = client.reset(lanes=2)
     data = pb.StepRequest(run_id=run.run_id if run_id is None else run_id, sequence=number, actions=actions)
-    call = client.channel.unary_unary("/blackbox.v1.EnvironmentService/Step").future(data.SerializeToString() + noise * (len(noise) % 3 == 1))
+    call = client.channel.unary_unary("/blackbox.v1.EnvironmentService/Step").future(
+        data.SerializeToString() + noise * (len(noise) % 3 == 1)
+    )
     if call.exception():
         assert call.code().name in REFUSALS
         assert client.reset(run_id=run.run_id) == run
@@ -167,7 +171,20 @@ def test_any_step_is_applied_or_refused_with_no_change(grid_city, actions, numbe
         assert client.reset(run_id=run.run_id).sequence == 1
 
 
-@given(st.fixed_dictionaries({}, optional={"run_id": st.text(), "lanes": count, "episodes": count, "seed": sequence, "round": st.text(), "request_id": st.text(max_size=300), "history_from": sequence}))
+@given(
+    st.fixed_dictionaries(
+        {},
+        optional={
+            "run_id": st.text(),
+            "lanes": count,
+            "episodes": count,
+            "seed": sequence,
+            "round": st.text(),
+            "request_id": st.text(max_size=300),
+            "history_from": sequence,
+        },
+    )
+)
 def test_any_reset_opens_a_run_or_is_refused(grid_city, request_fields):
     client = Bare(grid_city.address)
     call = client.stub.Reset.future(pb.ResetRequest(**request_fields))

@@ -13,11 +13,14 @@ from pytest import approx
 from env_server import load_world, serve
 from mdp_core.errors import UserError
 
-CLEAN = HEADER + """start,,Zoë’s home,1,,
+CLEAN = (
+    HEADER
+    + """start,,Zoë’s home,1,,
 Zoë’s home,fly,"depot, east",0.8,1250.5,true
 Zoë’s home,fly,Zoë’s home,0.2,-0.04,false
 Zoë’s home,wait,Zoë’s home,1,-0.04,false
 """
+)
 VALUE = (0.8 * 1250.5 - 0.2 * 0.04) / (1 - 0.2 * 0.99)
 
 
@@ -41,7 +44,9 @@ VARIANTS = {
     "empty first and last columns": rewritten(",", lambda row: ["", *row, "", ""]),
     "title and empty rows": "My world, spring;\n\n,,,\n" + CLEAN.replace("\n", "\n,,,,,\n"),
     "excel's hint": "sep=;\n" + rewritten(";"),
-    "headings and words in capitals": CLEAN.replace(HEADER, "State, Action ,Next State,PROBABILITY,Reward,Terminated\n").replace("true", "TRUE").replace("start", "Start"),
+    "headings and words in capitals": CLEAN.replace(HEADER, "State, Action ,Next State,PROBABILITY,Reward,Terminated\n")
+    .replace("true", "TRUE")
+    .replace("start", "Start"),
     "german words": rewritten(";", commas).replace("true", "WAHR").replace("false", "FALSCH"),
     "percent and fraction": CLEAN.replace("0.8", "80%").replace("0.2", "1/5"),
     "grouped thousands": CLEAN.replace("1250.5", '"1,250.50"'),
@@ -64,12 +69,16 @@ def test_a_workbook_gives_the_same_result():
     book.active.append(["Notes only"])
     sheet = book.create_sheet()
     for row in csv.reader(io.StringIO(CLEAN)):
-        sheet.append([float(c) if re.fullmatch(r"[-\d.]+", c) else {"true": True, "false": False}.get(c, c) for c in row])
+        sheet.append(
+            [float(c) if re.fullmatch(r"[-\d.]+", c) else {"true": True, "false": False}.get(c, c) for c in row]
+        )
     book.save("world.xlsx")
     assert env_server("solve", "world.xlsx", "--json")["start_value"] == approx(VALUE)
 
 
-@pytest.mark.parametrize("chances", [("0.33",) * 3, ("33%",) * 3, ("0.667", "0.167", "0.167"), ("0.5", "0.17", "0.17", "0.17")])
+@pytest.mark.parametrize(
+    "chances", [("0.33",) * 3, ("33%",) * 3, ("0.667", "0.167", "0.167"), ("0.5", "0.17", "0.17", "0.17")]
+)
 def test_rounded_probabilities_are_scaled(chances):
     assert table_world(" ".join(f"s,a,t,{p},1,yes" for p in chances)).mdp.probability.sum() == approx(1)
 
@@ -103,7 +112,9 @@ def test_a_faulty_table_names_the_file_the_line_and_the_cause(rows, message):
 
 
 def test_a_missing_column_is_named():
-    assert "column(s) reward" in env_server("solve", write("w.csv", "state,action,next_state,probability\ns,a,t,1"), fails=True)
+    assert "column(s) reward" in env_server(
+        "solve", write("w.csv", "state,action,next_state,probability\ns,a,t,1"), fails=True
+    )
 
 
 def test_without_the_terminated_column_states_with_no_rows_are_terminal_and_listed():
@@ -130,7 +141,9 @@ TRIALS = "trial,state,action,reward,next_state,truncated\n"
 
 
 def passive(rows, *options, **expected):
-    return agent_client("passive", write("trials.csv", TRIALS + rows.replace(" ", "\n")), *options, "--json", **expected)
+    return agent_client(
+        "passive", write("trials.csv", TRIALS + rows.replace(" ", "\n")), *options, "--json", **expected
+    )
 
 
 def test_a_truncated_trial_is_not_learned_as_a_terminated_one():

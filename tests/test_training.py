@@ -22,13 +22,17 @@ LEARNERS = ["adp", "optimistic-adp", "q-learning", "monte-carlo"]
 @pytest.mark.parametrize("agent", [*LEARNERS, "random"])
 def test_equal_seeds_give_equal_results(grid_city, agent):
     def returns(seed):
-        return agent_client("train", grid_city.address, "--agent", agent, "--episodes", 15, "--repeats", 2, "--seed", seed, "--json")["returns"]
+        return agent_client(
+            "train", grid_city.address, "--agent", agent, "--episodes", 15, "--repeats", 2, "--seed", seed, "--json"
+        )["returns"]
 
     assert returns(1) == returns(1) != returns(2)
 
 
 def test_a_seed_repeats_a_local_run_too():
-    assert train("adp", local="city", episodes=5, seed=3).returns == train("adp", local="city", episodes=5, seed=3).returns
+    assert (
+        train("adp", local="city", episodes=5, seed=3).returns == train("adp", local="city", episodes=5, seed=3).returns
+    )
 
 
 @pytest.mark.parametrize(("option", "learners"), [("lanes", 1), ("repeats", 6)])
@@ -108,19 +112,35 @@ def test_a_learner_saved_in_format_1_still_loads():
 @pytest.mark.parametrize("agent", ["passive-adp", "direct-utility"])
 def test_passive_agents_learn_the_values_of_the_policy_that_solve_wrote(grid_city, agent):
     truth = env_server("solve", "grid-city", "--seed", 7, "--policy", "best.csv", "--json")
-    found = agent_client("train", grid_city.address, "--agent", agent, "--policy", "best.csv", "--episodes", 400, "--seed", 1, "--json")
+    found = agent_client(
+        "train", grid_city.address, "--agent", agent, "--policy", "best.csv", "--episodes", 400, "--seed", 1, "--json"
+    )
     with connect(grid_city.address) as env:
         assert found["values"][str(env.reset())] == approx(truth["start_value"], abs=0.02)
 
 
 def test_a_state_missing_from_the_policy_is_named(plain_city):
     policy = write("p.csv", "State;Action\n9;1\n")
-    assert "no action for state 8" in agent_client("train", plain_city.address, "--agent", "passive-adp", "--policy", policy, fails=True)
+    assert "no action for state 8" in agent_client(
+        "train", plain_city.address, "--agent", "passive-adp", "--policy", policy, fails=True
+    )
 
 
 def test_the_starter_learns_and_is_never_overwritten(grid_city):
     agent_client("new")
-    found = agent_client("train", grid_city.address, "--agent", "my_agent.py:MyAgent", "--set", "epsilon=0.2", "--episodes", 200, "--seed", 1, "--json")
+    found = agent_client(
+        "train",
+        grid_city.address,
+        "--agent",
+        "my_agent.py:MyAgent",
+        "--set",
+        "epsilon=0.2",
+        "--episodes",
+        200,
+        "--seed",
+        1,
+        "--json",
+    )
     assert np.mean(found["returns"][0][-50:]) > 0.6
     assert "already exists" in agent_client("new", fails=True)
 
@@ -175,13 +195,30 @@ def test_a_mistake_in_the_command_is_named(grid_city, options, message):
 
 def test_an_agents_own_error_keeps_its_traceback_and_its_prints_stay_out_of_the_json(grid_city):
     command = ["-m", "agent_client", "train", grid_city.address, "--episodes", 1, "--json", "--agent"]
-    assert json.loads(python(*command, agent_file("def actuate(self, state): return print('hello') or 1")).stdout)["steps"]
-    assert 'mine.py", line 3' in python(*command, agent_file("def actuate(self, state): return 1 // 0"), check=False).stderr
+    assert json.loads(python(*command, agent_file("def actuate(self, state): return print('hello') or 1")).stdout)[
+        "steps"
+    ]
+    assert (
+        'mine.py", line 3'
+        in python(*command, agent_file("def actuate(self, state): return 1 // 0"), check=False).stderr
+    )
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
 def test_ctrl_c_still_saves_what_was_learned(grid_city):
-    command = [sys.executable, "-m", "agent_client", "train", grid_city.address, "--episodes", "999999", "--save", "kept.npz", "--show-steps", "400"]
+    command = [
+        sys.executable,
+        "-m",
+        "agent_client",
+        "train",
+        grid_city.address,
+        "--episodes",
+        "999999",
+        "--save",
+        "kept.npz",
+        "--show-steps",
+        "400",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as training:
         for _ in range(400):
             training.stdout.readline()
@@ -191,31 +228,49 @@ def test_ctrl_c_still_saves_what_was_learned(grid_city):
 
 
 def loaded(code):
-    return set(python("-c", f"{code}\nimport sys; print(*{{name.split('.')[0] for name in sys.modules}})").stdout.split())
+    return set(
+        python("-c", f"{code}\nimport sys; print(*{{name.split('.')[0] for name in sys.modules}})").stdout.split()
+    )
 
 
 def test_an_agents_process_never_loads_the_server():
-    modules = loaded("\n".join(["import agent_client.gym, agent_client.cli", *(f"import {place.split(':')[0]}" for place in BUILT_IN.values()), "agent_client.train(local='forest', episodes=2)"]))
+    modules = loaded(
+        "\n".join(
+            [
+                "import agent_client.gym, agent_client.cli",
+                *(f"import {place.split(':')[0]}" for place in BUILT_IN.values()),
+                "agent_client.train(local='forest', episodes=2)",
+            ]
+        )
+    )
     assert "agent_client" in modules
     assert "env_server" not in modules
 
 
 def test_help_and_a_students_agent_load_nothing_heavy(grid_city):
     spec = agent_file("def actuate(self, state): return 1")
-    run = f"from agent_client.cli import main; main(['train', {grid_city.address!r}, '--episodes=1', '--agent', {spec!r}], standalone_mode=False)"
+    arguments = ["train", grid_city.address, "--episodes=1", "--agent", spec]
+    run = f"from agent_client.cli import main; main({arguments!r}, standalone_mode=False)"
     assert not loaded(run) & {"numba", "matplotlib", "scipy"}
     assert not loaded("import agent_client.cli, env_server.cli") & {"numpy", "grpc", "rich", "pydantic"}
 
 
 def test_the_demo_ends_near_the_optimum():
     text = python("-m", "env_server", "demo", "--seed", 1).stdout
-    assert text.index("->  state") < text.index("optimal policy") < text.index("true probability") < text.index("a gap of 0.")
+    assert (
+        text.index("->  state")
+        < text.index("optimal policy")
+        < text.index("true probability")
+        < text.index("a gap of 0.")
+    )
     assert Path("demo.png").stat().st_size > 50_000
 
 
 @pytest.mark.parametrize(("world", "agent"), [("river-swim", "optimistic-adp"), ("aima-4x3", "q-learning")])
 def test_the_demo_takes_other_worlds_and_agents(world, agent):
-    found = json.loads(python("-m", "env_server", "demo", world, "--agent", agent, "--seed", 2, "--episodes", 300, "--json").stdout)
+    found = json.loads(
+        python("-m", "env_server", "demo", world, "--agent", agent, "--seed", 2, "--episodes", 300, "--json").stdout
+    )
     assert 0.8 * found["optimal_return"] < found["learned_return"] <= found["optimal_return"] + 1e-9
 
 

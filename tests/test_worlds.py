@@ -87,7 +87,9 @@ def test_export_keeps_names_as_text_and_the_stand_in_action():
     assert again.action_name(again.first_action[1]) == "c"
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [("frozen-lake-8x8", "gym:FrozenLake8x8-v1"), ("cliff-walking", "gym:CliffWalking-v1")])
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [("frozen-lake-8x8", "gym:FrozenLake8x8-v1"), ("cliff-walking", "gym:CliffWalking-v1")]
+)
 def test_built_ins_match_gymnasium(ours, theirs):
     mine, other = load_world(ours), load_world(theirs)
     playable = ~mine.mdp.terminal
@@ -145,7 +147,9 @@ PAIRS = np.indices((3, 2)).reshape(2, -1)
         lambda: from_pymdptoolbox(FOREST_P, FOREST_R, 0.9),
         lambda: from_pymdptoolbox(FOREST_P.tolist(), FOREST_R.tolist(), 0.9),
         lambda: from_pymdptoolbox(FOREST_P, BY_TRANSITION, 0.9),
-        lambda: from_pymdptoolbox([sparse.csr_matrix(p) for p in FOREST_P], [sparse.csr_array(r) for r in BY_TRANSITION], 0.9),
+        lambda: from_pymdptoolbox(
+            [sparse.csr_matrix(p) for p in FOREST_P], [sparse.csr_array(r) for r in BY_TRANSITION], 0.9
+        ),
         lambda: from_quantecon(FOREST_R, FOREST_P.swapaxes(0, 1), 0.9),
         lambda: from_quantecon(FOREST_R.ravel(), sparse.csr_matrix(FOREST_P.swapaxes(0, 1).reshape(6, 3)), 0.9, *PAIRS),
     ],
@@ -165,7 +169,7 @@ def test_putermans_two_states_solve_and_serve():
 
 
 def test_faulty_arrays_are_refused():
-    with pytest.raises(UserError, match="sum to 0.5"):
+    with pytest.raises(UserError, match=r"sum to 0\.5"):
         from_pymdptoolbox(FOREST_P / 2, FOREST_R, 0.9)
     with pytest.raises(UserError, match="sum to 0"):
         from_pymdptoolbox(FOREST_P * [[1], [0], [1]], FOREST_R, 0.9)

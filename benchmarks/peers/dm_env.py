@@ -15,7 +15,10 @@ from mdp_core.processes import LISTENING, exit_with_parent
 
 
 def rate(address: str, steps: int) -> float:
-    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel, connection.Connection(channel) as link:
+    with (
+        grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel,
+        connection.Connection(channel) as link,
+    ):
         env = dm_env_adaptor.create_and_join_world(link, {}, {}).env
         env.reset()
         began = time.perf_counter()
@@ -30,12 +33,17 @@ class Servicer:
         toy, fresh = Toy(), True
         specs = rpc.ActionObservationSpecs(
             actions={1: rpc.TensorSpec(name="action", dtype=rpc.INT32)},
-            observations={1: rpc.TensorSpec(name="state", dtype=rpc.INT32), 2: rpc.TensorSpec(name="reward", dtype=rpc.DOUBLE)},
+            observations={
+                1: rpc.TensorSpec(name="state", dtype=rpc.INT32),
+                2: rpc.TensorSpec(name="reward", dtype=rpc.DOUBLE),
+            },
         )
         for request in requests:
             kind, response = request.WhichOneof("payload"), rpc.EnvironmentResponse()
             if kind == "step":
-                state, reward, ended = (toy.reset(), 0.0, False) if fresh else toy.step(request.step.actions[1].int32s.array[0])
+                state, reward, ended = (
+                    (toy.reset(), 0.0, False) if fresh else toy.step(request.step.actions[1].int32s.array[0])
+                )
                 response.step.state, fresh = rpc.TERMINATED if ended else rpc.RUNNING, ended
                 response.step.observations[1].int32s.array.append(state)
                 response.step.observations[2].doubles.array.append(reward)

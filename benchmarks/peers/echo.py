@@ -39,7 +39,10 @@ def rate(address: str, messages: int) -> float:
 def main(lanes: int, tls: tuple[Path, Path] | None) -> None:
     exit_with_parent()
     allow_many_files()
-    states, run = np.zeros(lanes, wire.INT), pb.ResetResponse(run_id="0" * 24, current_states=[0] * lanes, action_count=4)
+    states, run = (
+        np.zeros(lanes, wire.INT),
+        pb.ResetResponse(run_id="0" * 24, current_states=[0] * lanes, action_count=4),
+    )
     reply = wire.encode_reply(1, states, np.zeros(lanes), np.ones(lanes, wire.OUTCOME), states) if lanes else b""
 
     async def reset(request: bytes, context: Any) -> bytes:
@@ -50,8 +53,13 @@ def main(lanes: int, tls: tuple[Path, Path] | None) -> None:
             await context.write(reply)
 
     async def start() -> tuple[object, int]:
-        methods: Any = {"Reset": grpc.unary_unary_rpc_method_handler(reset), "Step": grpc.stream_stream_rpc_method_handler(step)}
-        server = grpc.aio.server(handlers=[grpc.method_handlers_generic_handler(wire.SERVICE, methods)], options=OPTIONS)
+        methods: Any = {
+            "Reset": grpc.unary_unary_rpc_method_handler(reset),
+            "Step": grpc.stream_stream_rpc_method_handler(step),
+        }
+        server = grpc.aio.server(
+            handlers=[grpc.method_handlers_generic_handler(wire.SERVICE, methods)], options=OPTIONS
+        )
         address = "127.0.0.1:0"
         port = server.add_secure_port(address, Tls(*tls).credentials()) if tls else server.add_insecure_port(address)
         await server.start()

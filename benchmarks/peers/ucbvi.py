@@ -25,7 +25,11 @@ class Table(Model):  # type: ignore[misc]
         self.regrets: list[float] = []
 
     def reset(self, **options: Any) -> tuple[int, dict[str, Any]]:
-        self.state, self.clock, self.ended = int(self.dice.choice(len(self.world["start"]), p=self.world["start"])), 0, False
+        self.state, self.clock, self.ended = (
+            int(self.dice.choice(len(self.world["start"]), p=self.world["start"])),
+            0,
+            False,
+        )
         self.regrets.append(0.0)
         return self.state, {}
 

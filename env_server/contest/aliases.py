@@ -7,7 +7,7 @@ from itertools import count
 _QUALITIES = """Agile Amber Arctic Azure Bold Brave Breezy Bright Brisk Calm Candid Clever Coral Cosmic Crimson Curious
 Dapper Daring Deft Eager Emerald Fleet Frosty Gentle Golden Hardy Indigo Jade Jolly Keen Lively Lucky Lunar Mellow
 Merry Misty Nimble Noble Patient Plucky Polar Quiet Rapid Scarlet Silver Solar Steady Sunny Swift Velvet Vivid Witty"""
-_CREATURES = """Alpaca Badger Beaver Bison Condor Crane Cricket Dolphin Eagle Egret Falcon Ferret Finch Fox Gazelle Gecko
+_CREATURES = """Alpaca Badger Beaver Bison Condor Crane Cricket Dolphin Eagle Egret Falcon Ferret Finch Fox Gecko
 Hare Hawk Heron Ibex Ibis Jaguar Kestrel Kiwi Koala Lark Lemur Llama Lynx Magpie Marmot Marten Moose Narwhal Newt
 Ocelot Orca Osprey Otter Owl Panda Pelican Penguin Puffin Quail Raven Robin Salmon Seal Tapir Toucan Walrus Wren Yak"""
 

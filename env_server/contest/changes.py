@@ -35,7 +35,9 @@ def open_round(contest: Contest, name: str, minutes: float) -> float:
     return closes.timestamp()
 
 
-def extend(contest: Contest, name: str, person: sqlite3.Row, minutes: float | None, until: float | None, reason: str) -> float:
+def extend(
+    contest: Contest, name: str, person: sqlite3.Row, minutes: float | None, until: float | None, reason: str
+) -> float:
     """`minutes` count from the entrant's deadline, or from now if that has passed. Returns the new one."""
     with contest.store.writing():
         schedule = _unrevealed(contest, name)
@@ -54,7 +56,9 @@ def void(contest: Contest, name: str, person: sqlite3.Row, reason: str) -> None:
     contest.settings.round(name)
     store = contest.store
     with store.writing():
-        run = store.one("SELECT * FROM runs WHERE entrant = ? AND round = ? AND status = 'kept'", person["entrant"], name)
+        run = store.one(
+            "SELECT * FROM runs WHERE entrant = ? AND round = ? AND status = 'kept'", person["entrant"], name
+        )
         if run is None:
             raise UserError(f"{person['name'] or person['id']} has no run in {name!r} to void.")
         store.run("UPDATE runs SET status = 'void' WHERE number = ?", run["number"])

@@ -11,10 +11,16 @@ from env_server.contest.references import keep_reference, try_agent
 
 
 def check_round(
-    contest: Contest, name: str, agents: Sequence[str], worlds: int, latency: float, progress: Callable[[int, int], None]
+    contest: Contest,
+    name: str,
+    agents: Sequence[str],
+    worlds: int,
+    latency: float,
+    progress: Callable[[int, int], None],
 ) -> dict[str, Any]:
     """`latency` is the seconds of one round trip."""
-    rules, rows = contest.settings.round(name), []
+    rules = contest.settings.round(name)
+    rows: list[dict[str, Any]] = []
     longest = rules.episodes * draw(contest, name, "check", lanes=1).stage.max_steps
     for done, agent in enumerate(agents):
         progress(done, len(agents))
@@ -23,7 +29,7 @@ def check_round(
             keep_reference(contest, name, agent, summary)
         rows.append({"agent": agent, "score": summary.score, "spread": spread, "minutes": requests * latency / 60})
     progress(len(agents), len(agents))
-    ranked: list[dict[str, Any]] = sorted(rows, key=lambda row: row["score"], reverse=True)  # type: ignore[arg-type, return-value]
+    ranked = sorted(rows, key=lambda row: row["score"], reverse=True)
     close = [
         [better["agent"], worse["agent"]]
         for better, worse in pairwise(ranked)

@@ -23,7 +23,9 @@ MINUTES = Amount(most=1_000_000)
 
 round_option = click.option("--round", "name", default="final", metavar="R", help="The round.")
 reason_option = click.option("--reason", default="", help="A note for the log.")
-latency_option = click.option("--latency", type=click.IntRange(0, 60_000), default=50, metavar="MS", help="One round trip.")
+latency_option = click.option(
+    "--latency", type=click.IntRange(0, 60_000), default=50, metavar="MS", help="One round trip."
+)
 
 
 class FileCommands(click.Group):
@@ -210,7 +212,12 @@ def _rows(contest: "Contest", name: str) -> list[dict[str, Any]]:
 @click.argument("who")
 @round_option
 @click.option("--minutes", type=MINUTES, metavar="M", help="After their deadline, or after now if it has passed.")
-@click.option("--until", type=click.DateTime(["%Y-%m-%dT%H:%M%z", "%Y-%m-%dT%H:%M:%S%z"]), metavar="TIME", help="Such as 2027-03-17T12:00+01:00.")
+@click.option(
+    "--until",
+    type=click.DateTime(["%Y-%m-%dT%H:%M%z", "%Y-%m-%dT%H:%M:%S%z"]),
+    metavar="TIME",
+    help="Such as 2027-03-17T12:00+01:00.",
+)
 @reason_option
 def extend(contest: "Contest", who: str, name: str, minutes: float | None, until: datetime | None, reason: str) -> None:
     """Give one entrant a later deadline. An unfinished run reopens, and its score is withdrawn."""
@@ -261,11 +268,17 @@ def freeze(contest: "Contest", name: str, undo: bool) -> None:
 @command()
 @click.argument("file", type=CSV)
 @round_option
-@click.option("--system", type=click.Choice(["canvas", "moodle", "blackboard", "brightspace", "generic"]), help="[default: that of the class list]")
+@click.option(
+    "--system",
+    type=click.Choice(["canvas", "moodle", "blackboard", "brightspace", "generic"]),
+    help="[default: that of the class list]",
+)
 @click.option("--title", help="The grade column's name.  [default: Contest ROUND]")
 @click.option("--points", type=Amount(most=1e6), default=100.0, help="The highest grade.")
 @click.option("--full-marks", type=Amount(most=1000), default=100.0, help="The score that earns the highest grade.")
-def grades(contest: "Contest", file: Path, name: str, system: str | None, title: str | None, points: float, full_marks: float) -> None:
+def grades(
+    contest: "Contest", file: Path, name: str, system: str | None, title: str | None, points: float, full_marks: float
+) -> None:
     """Write grades to FILE, for a course system to import."""
     from env_server.contest.grades import export_grades
 

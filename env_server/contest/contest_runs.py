@@ -42,7 +42,11 @@ class _Live:
 class ContestRuns:
     def __init__(self, contest: Contest, board_url: str) -> None:
         self._contest, self._board_url, self._log = contest, board_url, QuietLog()
-        self._gate, self._worker, self._journal = Gate(contest), Worker(contest), Journal(contest.folder, self._forget)
+        self._gate, self._worker, self._journal = (
+            Gate(contest),
+            Worker(contest),
+            Journal(contest.folder, self._forget),
+        )
         self._live: dict[str, _Live] = {}
         self._busy: dict[int, asyncio.Future[Any]] = {}
         self._calls: Counter[int] = Counter()

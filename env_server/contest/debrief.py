@@ -28,13 +28,19 @@ def write_debriefs(contest: Contest, name: str, folder: Path, progress: Callable
     """Writes the pages and `index.csv`, which says whose each is. Returns how many."""
     store, index = contest.store, []
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    query = "SELECT runs.*, alias FROM runs JOIN entrants ON entrants.number = entrant WHERE round = ? AND status = 'kept'"
+    query = "SELECT runs.*, alias FROM runs, entrants WHERE entrants.number = entrant AND round = ? AND status = 'kept'"
     runs = store.all(query, name)
     for done, run in enumerate(runs, 1):
         file = f"{re.sub(r'[^a-z0-9]+', '-', run['alias'].lower()).strip('-') or 'entrant'}-{run['id'][:6]}.html"
         summary, drawn = records.summary_of(store, run), records.stored_draw(store, run)
         if summary and drawn:
-            page = render("debrief.html", title=contest.settings.title, run=run, summary=summary, worlds=_worlds(contest, run, drawn))
+            page = render(
+                "debrief.html",
+                title=contest.settings.title,
+                run=run,
+                summary=summary,
+                worlds=_worlds(contest, run, drawn),
+            )
             with replacing(folder / file) as output:
                 output.write(page.encode())
             people = store.all("SELECT id, name, email FROM people WHERE entrant = ?", run["entrant"])
@@ -79,19 +85,36 @@ def _details(legend: dict[str, Any], ids: list[int], best: list[int], tries: Flo
 
     worst = [divmod(int(pair), len(actions)) for pair in np.argsort(-points.ravel())[:MISTAKES]]
     mistakes = [
-        {"place": place(s), "id": ids[s], "took": actions[a], "best": actions[best[s]], "times": int(tries[s, a]), "points": points[s, a]}
+        {
+            "place": place(s),
+            "id": ids[s],
+            "took": actions[a],
+            "best": actions[best[s]],
+            "times": int(tries[s, a]),
+            "points": points[s, a],
+        }
         for s, a in worst
         if points[s, a] >= 0.05
     ]
     busiest = sorted(range(len(visits)), key=visits.__getitem__, reverse=True)[:BUSIEST]
     most = max([1, *visits])
     cells = [
-        {"symbol": symbol, "arrow": ARROWS[best[s]] if best[s] != NO_ACTION else "", "visits": visits[s], "id": ids[s], "heat": (visits[s] / most) ** 0.5}
+        {
+            "symbol": symbol,
+            "arrow": ARROWS[best[s]] if best[s] != NO_ACTION else "",
+            "visits": visits[s],
+            "id": ids[s],
+            "heat": (visits[s] / most) ** 0.5,
+        }
         for s, symbol in enumerate(symbol for row in picture or () for symbol in row)
     ]
     return {
         "columns": len(picture[0]) if picture else 0,
         "cells": cells,
-        "busiest": [{"place": place(s), "id": ids[s], "visits": visits[s], "best": actions[best[s]]} for s in busiest if visits[s]],
+        "busiest": [
+            {"place": place(s), "id": ids[s], "visits": visits[s], "best": actions[best[s]]}
+            for s in busiest
+            if visits[s]
+        ],
         "mistakes": mistakes,
     }

@@ -40,8 +40,12 @@ class Draw(NamedTuple):
     def pack(self) -> bytes:
         stage = self.stage
         header = {name: getattr(stage, name) for name in _STAGE_VALUES}
-        arrays = {name: getattr(stage.mdp, name) for name in _MDP_ARRAYS} | {n: getattr(stage, n) for n in _STAGE_ARRAYS}
-        return archives.pack(header | {"discount": stage.mdp.discount, "legends": self.legends}, arrays | {"luck": self.luck})
+        arrays = {name: getattr(stage.mdp, name) for name in _MDP_ARRAYS} | {
+            n: getattr(stage, n) for n in _STAGE_ARRAYS
+        }
+        return archives.pack(
+            header | {"discount": stage.mdp.discount, "legends": self.legends}, arrays | {"luck": self.luck}
+        )
 
     @classmethod
     def unpack(cls, data: bytes) -> "Draw":
@@ -66,7 +70,9 @@ def draw(contest: Contest, name: str, *purpose: object, lanes: int | None = None
 
 def _from_family(name: str, rules: Round, seeds: Iterator[int], lanes: int) -> list[World]:
     def member() -> World:
-        return _checked_size(name, rules, load_world(rules.world, discount=rules.discount, max_steps=rules.max_steps, seed=next(seeds)))
+        return _checked_size(
+            name, rules, load_world(rules.world, discount=rules.discount, max_steps=rules.max_steps, seed=next(seeds))
+        )
 
     worlds: list[World] = []
     for _ in range(REDRAWS):

@@ -37,7 +37,9 @@ def issuing(store: Store, path: Path) -> Iterator[list[Issued]]:
             yield issued
             file.write(table_bytes(Issued._fields, issued))
     except FileExistsError:
-        raise UserError(f"{path} already exists, and may be the only copy of some tickets. Choose a new name.") from None
+        raise UserError(
+            f"{path} already exists, and may be the only copy of some tickets. Choose a new name."
+        ) from None
     except sqlite3.Error:
         if written:  # these tickets were never valid
             path.unlink(missing_ok=True)
@@ -123,7 +125,9 @@ def _update(store: Store, earlier: Person, listed: Person, aliases: set[str]) ->
     if listed.identity["system"] == "generic":  # a typed list of teams does not change the course system
         identity = identity | earlier.identity
     person_id = newer(earlier.id, listed.id) if _has_id(listed) else earlier.id
-    person = listed._replace(id=person_id, name=listed.name or earlier.name, email=listed.email or earlier.email, identity=identity)
+    person = listed._replace(
+        id=person_id, name=listed.name or earlier.name, email=listed.email or earlier.email, identity=identity
+    )
     change = "UPDATE people SET id = ?, name = ?, email = ?, identity = ? WHERE id = ?"
     store.run(change, person.id, person.name, person.email, json.dumps(identity), earlier.id)
     entrant = store.one("SELECT entrants.* FROM people JOIN entrants ON number = entrant WHERE id = ?", person.id)

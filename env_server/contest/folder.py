@@ -43,7 +43,9 @@ class Contest:
     def tls_files(self) -> tuple[Path, Path] | None:
         if not self.settings.uses_tls:
             return None
-        return self.folder / (self.settings.certificate or TLS_CERTIFICATE), self.folder / (self.settings.key or TLS_KEY)
+        return self.folder / (self.settings.certificate or TLS_CERTIFICATE), self.folder / (
+            self.settings.key or TLS_KEY
+        )
 
     @cached_property
     def trusted(self) -> str | None:
@@ -100,7 +102,12 @@ def create_folder(folder: Path, settings_text: str, host: str) -> None:
 
     _make_private_folder(folder)
     certificate, key = self_signed(host)
-    files = {settings.FILE: settings_text.encode(), KEY: secrets.token_hex(32).encode(), TLS_CERTIFICATE: certificate, TLS_KEY: key}
+    files = {
+        settings.FILE: settings_text.encode(),
+        KEY: secrets.token_hex(32).encode(),
+        TLS_CERTIFICATE: certificate,
+        TLS_KEY: key,
+    }
     for name, data in files.items():
         with creating(folder / name, 0o600) as file:
             file.write(data)

@@ -40,16 +40,21 @@ class Gate:
         if phase == "closed":
             raise Refusal("FAILED_PRECONDITION", f"The round {name!r} is closed.")
         if phase == "waiting":
-            start = "Your instructor will open it" if schedule.opens(name) == math.inf else f"It opens at {when(schedule.opens(name))}"
+            start = (
+                "Your instructor will open it"
+                if schedule.opens(name) == math.inf
+                else f"It opens at {when(schedule.opens(name))}"
+            )
             raise Refusal("FAILED_PRECONDITION", f"The round {name!r} is not open yet. {start}.")
 
     def _refresh(self) -> None:
         store = self._contest.store
         try:
             stamp = os.stat(self._settings_file)
-            seen = (store.one("SELECT max(number) FROM log")[0], stamp.st_mtime_ns, stamp.st_size)
+            edited = stamp.st_mtime_ns, stamp.st_size
         except OSError:  # an editor is halfway through saving
-            seen = (store.one("SELECT max(number) FROM log")[0],)
+            edited = 0, 0
+        seen = store.one("SELECT max(number) FROM log")[0], edited
         if seen == self._seen:
             return
         try:

@@ -51,7 +51,9 @@ LAYOUTS = {
     ),
     "moodle": Layout({"ID number": _student_id, "Email address": lambda p: p.email}, ("ID number", "Email address")),
     "blackboard": Layout({"Username": _username}, ("Username",)),
-    "brightspace": Layout({"OrgDefinedId": _marked(_student_id), "Username": _marked(_username)}, ("OrgDefinedId", "Username")),
+    "brightspace": Layout(
+        {"OrgDefinedId": _marked(_student_id), "Username": _marked(_username)}, ("OrgDefinedId", "Username")
+    ),
     "generic": Layout({"id": lambda p: p.id, "name": lambda p: p.name, "email": lambda p: p.email}, ("id",)),
 }
 
@@ -80,6 +82,9 @@ def export_grades(
     if system == "canvas":
         rows.insert(0, ["Points Possible", "", "", "", "", f"{points:.2f}"])
     if system == "brightspace":
-        header, rows = [*layout.columns, f"{title} Points Grade", "End-of-Line Indicator"], [[*row, "#"] for row in rows]
+        header, rows = (
+            [*layout.columns, f"{title} Points Grade", "End-of-Line Indicator"],
+            [[*row, "#"] for row in rows],
+        )
     write_table(path, header, rows, mode=0o600)
     return system, [row for row, standing in found if standing.summary is None]

@@ -114,9 +114,9 @@ def open_run(contest: Contest, entrant: int, name: str, request_id: str) -> str:
     previous = store.one(f"SELECT * {mine} AND status = 'kept'", entrant, name)
     if previous and name != PRACTICE:
         return str(previous["id"])
-    if request_id and name == PRACTICE:
-        if repeated := store.one(f"SELECT id {mine} AND request_id = ?", entrant, name, request_id):
-            return str(repeated["id"])
+    repeated = store.one(f"SELECT id {mine} AND request_id = ?", entrant, name, request_id)
+    if repeated and request_id and name == PRACTICE:
+        return str(repeated["id"])
     attempt = store.one(f"SELECT coalesce(max(attempt), 0) + 1 {mine}", entrant, name)[0]
     drawn, run_id = draw(contest, name, entrant, attempt), secrets.token_hex(12)
     archive, rules = drawn.pack(), contest.settings.rounds[name]

@@ -21,6 +21,7 @@ from env_server.contest.roster import Person
 from env_server.server import bind, on_loop
 from mdp_core import wire
 from mdp_core.addresses import DEFAULT_HOST, join_address
+from mdp_core.arrays import Ints
 from mdp_core.processes import allow_many_files, start_server, stop_child
 from mdp_core.proto import environment_pb2 as pb
 from mdp_core.ticket import Ticket
@@ -110,7 +111,8 @@ class _Player:
     async def play(self, run: pb.ResetResponse, until: float, latency: float) -> None:
         step: Any = self.channel.stream_stream(f"/{wire.SERVICE}/Step")
         stream = step(metadata=self._metadata, timeout=until - time.perf_counter() + 60)
-        states, sequence = np.array(run.current_states, wire.INT), 0
+        states: Ints = np.array(run.current_states, wire.INT)
+        sequence = 0
         choices = np.random.default_rng().integers(run.action_count, size=(97, len(states)), dtype=wire.INT)
         try:
             while (sent := time.perf_counter()) < until and (playing := states != wire.NO_STATE).any():

@@ -43,7 +43,11 @@ class Person(NamedTuple):
 
     def keys(self) -> Iterator[tuple[str, ...]]:
         """Any one of these in common makes two rows the same person."""
-        name, username, email = self.name.casefold(), self.identity.get("username", "").casefold(), self.email.casefold()
+        name, username, email = (
+            self.name.casefold(),
+            self.identity.get("username", "").casefold(),
+            self.email.casefold(),
+        )
         yield "id", self.id.casefold()
         yield "number", self.id.lstrip("0"), name  # a spreadsheet drops leading zeros
         for kind, handle in (("email", email), ("username", username)):
@@ -95,7 +99,9 @@ def _person(table: Table, row: int, email_domain: str | None) -> Person | None:
         raise table.error(row, "this row has no id, email or username. Give it one, or delete it.")
     identity = {name: cells[name] for name in IDENTITY if cells[name]} | {"system": system}
     place = f"{table.path}, line {table.lines[row]}"
-    return Person(person_id, _name(cells, system), _email(cells, email_domain), identity, cells["team"], cells["alias"], place)
+    return Person(
+        person_id, _name(cells, system), _email(cells, email_domain), identity, cells["team"], cells["alias"], place
+    )
 
 
 def _name(cells: dict[str, str], system: str) -> str:

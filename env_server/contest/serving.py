@@ -25,7 +25,9 @@ def serve_contest(contest: Contest, board_port: int | None) -> None:
         runs = stack.enter_context(closing(ContestRuns(contest, board_url)))
         runs.warm_up()
         warm_up()
-        board = multiprocessing.get_context("spawn").Process(target=serve_board, args=(contest.folder, settings, listener))
+        board = multiprocessing.get_context("spawn").Process(
+            target=serve_board, args=(contest.folder, settings, listener)
+        )
         board.start()
         stack.callback(board.kill)
         server = stack.enter_context(Server(runs, host, port, Tls(*contest.tls_files) if contest.tls_files else None))

@@ -22,7 +22,7 @@ def take_snapshot(contest: Contest, now: float) -> dict[str, Any]:
 
 def _round(contest: Contest, schedule: Schedule, name: str, now: float) -> dict[str, Any]:
     found = standings(contest, name, now, schedule.frozen.get(name, math.inf))
-    scored = [{"alias": s.alias} | _public(s.summary) for s in found if s.summary and s.active]
+    scored: list[dict[str, Any]] = [{"alias": s.alias} | _public(s.summary) for s in found if s.summary and s.active]
     ranking: list[dict[str, Any]] = []
     for place, row in enumerate(sorted(scored, key=lambda row: (-row["score"], row["alias"])), 1):
         tied = ranking and ranking[-1]["score"] == row["score"]

@@ -48,7 +48,9 @@ def standings(contest: Contest, name: str, now: float, frozen_at: float = math.i
         schedule, runs = Schedule(contest), defaultdict(list)
         for run in store.all(_LATEST_RUNS, name, counted + 1):
             runs[run["entrant"]].append(run)
-        entrants = store.all("SELECT *, EXISTS (SELECT 1 FROM runs WHERE entrant = entrants.number) AS seen FROM entrants")
+        entrants = store.all(
+            "SELECT *, EXISTS (SELECT 1 FROM runs WHERE entrant = entrants.number) AS seen FROM entrants"
+        )
 
     def standing(entrant: sqlite3.Row) -> Standing:
         number, alias, mine = entrant["number"], entrant["alias"], runs[entrant["number"]]

@@ -29,7 +29,7 @@ def from_pymdptoolbox(
     action = np.repeat(np.arange(actions), [matrix.nnz for matrix in matrices])
     _require_outcomes(action * states + state, np.ones(actions * states, bool), *np.indices((actions, states))[::-1])
     reward = reward.toarray() if sparse.issparse(reward) else reward
-    shape = (len(reward), *np.shape(reward[0])) if np.iterable(reward) and len(reward) else ()
+    shape = (len(reward), *np.shape(reward[0])) if hasattr(reward, "__len__") and len(reward) else ()
     if shape == (actions, states, states):
         paid = np.concatenate([_entries(r, m.row, m.col) for r, m in zip(reward, matrices, strict=True)])
     elif shape in ((states,), (states, actions)):
@@ -75,7 +75,9 @@ def from_quantecon(
 def _require_outcomes(rows: Ints, offered: Bools, state: Ints, action: Ints) -> None:
     """A row of zeros would otherwise pass for an action that is not offered."""
     if (empty := np.flatnonzero((np.bincount(rows, minlength=len(offered)) == 0) & offered)).size:
-        raise UserError(f"Action {action.flat[empty[0]]} in state {state.flat[empty[0]]} has probabilities that sum to 0.")
+        raise UserError(
+            f"Action {action.flat[empty[0]]} in state {state.flat[empty[0]]} has probabilities that sum to 0."
+        )
 
 
 def _entries(matrix: Any, rows: Ints, columns: Ints) -> Floats:

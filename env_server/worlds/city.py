@@ -38,12 +38,12 @@ class City(Family):
         discount = round(1 - 0.08 / self.size, 6)
         calm = FAR_REWARD * discount ** (flight - 1) + step_reward * (flight - 1)
         cells = {symbol: Cell(wind=way, gust=0.3) for symbol, way in zip(GUSTS, DIRECTIONS, strict=True)}
+        rules = Grid(map="", step_reward=step_reward, slip=self.slip, discount=discount, cells=cells)
         for _ in range(TRIES):
             if (streets := self._draw(rng, flight)) is None:
                 continue
             text = "\n".join(" ".join(row) for row in streets.tolist())
-            rules = {"step_reward": step_reward, "slip": self.slip, "discount": discount, "cells": cells}
-            world = grid_world(Grid(map=text, max_steps=5 * self.size, **rules), name)
+            world = grid_world(rules.model_copy(update={"map": text, "max_steps": 5 * self.size}), name)
             share = world.start @ finite_horizon(world.mdp, world.max_steps) / calm
             if share >= FAIR_SHARE[0] and (share <= FAIR_SHARE[1] or self.slip < 0.15):
                 return world

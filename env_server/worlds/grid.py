@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import Field
@@ -15,7 +15,8 @@ from mdp_core.jit import kernel
 from mdp_core.mdp import INDEX, MAX_REWARD, MDP, row_bounds
 from mdp_core.settings import Settings, checked
 
-DIRECTIONS = ("up", "right", "down", "left")
+Direction = Literal["up", "right", "down", "left"]
+DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 MAX_BYTES = 50_000_000
 
 Chance = Annotated[float, Field(ge=0, le=1)]
@@ -31,7 +32,7 @@ class Cell(Settings):
     start: bool = False
     restart: bool = False  # entering it sends the agent back to the first start
     slip: Chance | None = None
-    wind: Literal["up", "right", "down", "left"] | None = None
+    wind: Direction | None = None
     gust: Chance = 1.0  # the chance that the wind moves the agent in place of its own action
 
 

@@ -107,7 +107,7 @@ def _start(starts: Table, numbers: Numbers, names: list[str], listed: Bools) -> 
         if name not in places:
             raise starts.error(row, f"episodes start in {name!r}, which has no rows.")
     chance = _probabilities(starts, numbers, np.zeros(len(starts), np.int64), lambda _: "the start rows")
-    return np.bincount([places[name] for name in starts.columns["next_state"]], chance, len(names))
+    return np.bincount([places[name] for name in starts.columns["next_state"]], chance, len(names)).astype(float)
 
 
 def write_world(world: World, path: Path) -> None:

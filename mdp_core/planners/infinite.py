@@ -31,16 +31,12 @@ def solve(mdp: Plannable, *, tolerance: float | None = None, start: Solution | N
     return _plan(mdp.rows, mdp.discount, 3, tolerance, start)
 
 
-def policy_iteration(
-    mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None
-) -> Solution:
+def policy_iteration(mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None) -> Solution:
     """Evaluate π, improve π, and repeat until it is stable."""
     return _plan(mdp.rows, mdp.discount, 1000, tolerance, start)
 
 
-def value_iteration(
-    mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None
-) -> Solution:
+def value_iteration(mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None) -> Solution:
     """Repeat V(s) ← max Q(s,a) until the values settle."""
     return _plan(mdp.rows, mdp.discount, 0, tolerance, start)
 
@@ -75,6 +71,7 @@ def _plan(rows: Rows, discount: float, count: int, tolerance: float | None, star
         aim = 1e-9 * float(np.abs(rows.payoff[rows.payoff > -np.inf]).max())
     elif not (aim := float(tolerance)) > 0:
         raise UserError(f"The tolerance must be above 0, not {tolerance}.")
+    policy: Ints
     if start is None:
         values, policy = np.empty(0), np.empty(0, INDEX)
     else:

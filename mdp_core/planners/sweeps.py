@@ -29,7 +29,7 @@ def action_value(rows: Rows, discount: float, values: Floats, s: int, a: int) ->
 @kernel
 def action_values(rows: Rows, discount: float, values: Floats) -> Floats:
     """Q(s,a) for every state and action."""
-    q = np.empty(rows.payoff.shape)
+    q = np.empty_like(rows.payoff)
     for s in range(q.shape[0]):
         for a in range(q.shape[1]):
             q[s, a] = action_value(rows, discount, values, s, a)
@@ -99,9 +99,7 @@ def iterate(
 
 
 @kernel
-def iterate_endless(
-    rows: Rows, discount: float, values: Floats, policy: Ints, sweeps: int, tolerance: float
-) -> float:
+def iterate_endless(rows: Rows, discount: float, values: Floats, policy: Ints, sweeps: int, tolerance: float) -> float:
     """`iterate` for an MDP in which nothing terminates, where a much earlier stop is safe.
 
     There, V* − TV lies between γ/(1−γ) times the least and the greatest entry of TV − V (MacQueen's
