@@ -11,7 +11,6 @@ from agent_client.agent import Task
 from mdp_core import wire
 from mdp_core.cells import Numbers, flags, numbered
 from mdp_core.errors import UnboundedError, UserError
-from mdp_core.mdp import utilities
 from mdp_core.tables import Table, read_table, write_table
 
 COLUMNS = {"trial": ("episode",), "state": (), "action": (), "reward": (), "next_state": ("next",), "truncated": ()}
@@ -85,6 +84,7 @@ def learn_passively(recorded: Trials, discount: float) -> dict[str, Any]:
     """Shows the trials to both passive learners. Returns what `agent-client passive --json` prints."""
     from agent_client.agents.direct_utility import DirectUtility
     from agent_client.agents.passive_adp import PassiveADP
+    from mdp_core.mdp import utilities
 
     if not 0 <= discount <= 1:
         raise UserError(f"The discount must be from 0 to 1, not {discount}.")

@@ -99,11 +99,11 @@ def contests(scale: int) -> Iterator[tuple[str, Cost]]:
         )
         open_round(contest, "final", 60)
         with serving("env_server", "contest", "serve", folder, "--board-port", 0):
-            yield ("open a run of 12 worlds", call(lambda: connect(ticket=issued[0].ticket, round="final").close()))
+            yield ("open a run of 16 worlds", call(lambda: connect(ticket=issued[0].ticket, round="final").close()))
             play("random", issued[0].ticket, "final")
             with connect(ticket=issued[1].ticket) as env:
                 train("random", env)
-                yield "read back a run of 12 × 100 episodes", call(lambda: list(env.run.history()))
+                yield "read back a run of 16 × 120 episodes", call(lambda: list(env.run.history()))
         contest.store.run("DELETE FROM scores")
         run = contest.store.one("SELECT * FROM runs WHERE round = 'practice'")
         records.load_run(contest.store, run["id"])

@@ -38,6 +38,8 @@ OPTIONS = (
     ("grpc.server.max_pending_requests_hard_limit", MAX_STREAMS),
 )
 
+_starting = threading.Lock()
+
 
 class Tls(NamedTuple):
     """PEM files."""
@@ -112,7 +114,9 @@ def bind(host: str, port: int) -> socket.socket:
 
 def on_loop(work: Coroutine[Any, Any, Result]) -> Result:
     """Runs a coroutine on the servers' event loop and waits for it."""
-    return asyncio.run_coroutine_threadsafe(work, _loop()).result()
+    with _starting:  # `cache` alone would let two threads each make a loop
+        loop = _loop()
+    return asyncio.run_coroutine_threadsafe(work, loop).result()
 
 
 @cache

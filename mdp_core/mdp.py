@@ -137,9 +137,8 @@ class MDP:
 
     def with_actions(self, source: Ints) -> "MDP":
         """The MDP whose action a in state s does what action source[s,a] does here. No outcome is copied."""
-        source = np.broadcast_to(source, self.begin.shape)
-        begin, end = (np.take_along_axis(bound, source, axis=1) for bound in (self.begin, self.end))
-        return replace(self, begin=np.ascontiguousarray(begin), end=np.ascontiguousarray(end))
+        pair = source + self.action_count * np.arange(self.state_count)[:, None]
+        return replace(self, begin=self.begin.take(pair), end=self.end.take(pair))
 
 
 def utilities(successor: Ints, reward: Floats, terminated: Bools, discount: float, values: Floats) -> Floats | None:

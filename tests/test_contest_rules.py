@@ -17,10 +17,18 @@ from env_server.contest.folder import Contest
 from env_server.contest.records import stored_draw
 from mdp_core.proto.environment_pb2 import ResetRequest
 
-# Action 0 and then action 1 reach the goal for −2. A blind agent does best to repeat action 2, for −10. The
+# Action 0 and then action 1 reach the goal for −2. Random play just beats repeating action 2, for −10. The
 # worst policy pays 3 three times, and then 10.
 COSTS = HEADER + "a,0,b,1,-1,no\na,1,a,1,-3,no\na,2,end,1,-10,yes\nb,0,b,1,-3.5,no\nb,1,end,1,-1,yes\nb,2,a,1,-3,no\n"
-OPTIMAL, BLIND = -2, -10
+
+
+def at_random(steps):
+    """The expected returns from a and from b."""
+    a, b = at_random(steps - 1) if steps > 1 else (0, 0)
+    return (-1 + b - 3 + a - 10) / 3, (-3.5 + b - 1 - 3 + a) / 3
+
+
+OPTIMAL, BLIND = -2, at_random(4)[0]
 
 
 @pytest.fixture(scope="module")

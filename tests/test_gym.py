@@ -24,12 +24,12 @@ def test_check_env_passes(world):
 
 def test_it_works_under_wrappers(plain_city):
     env = gymnasium.make(ID, address=plain_city.address, max_episode_steps=3)
-    with wrappers.RecordEpisodeStatistics(wrappers.Autoreset(wrappers.FlattenObservation(env))) as env:
+    with wrappers.Autoreset(statistics := wrappers.RecordEpisodeStatistics(wrappers.FlattenObservation(env))) as env:
         env.reset(seed=1)
         steps = [env.step(np.int64(3)) for _ in range(8)]
     assert [truncated for *_, truncated, _ in steps] == [False, False, True, False] * 2
     assert steps[3][0].argmax() == 8
-    assert list(env.return_queue) == approx([-0.12, -0.12])
+    assert list(statistics.return_queue) == approx([-0.12, -0.12])
 
 
 def test_the_vector_env_resets_on_the_next_step():

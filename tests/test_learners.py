@@ -93,7 +93,6 @@ def test_the_demos_settings_reach_2_percent_for_95_of_100_seeds(planner):
         ("0,0,0,1,20,yes", 0.99, 20, 0),
         ("0,0,0,1,-1,no 0,1,1,1,-1,yes", 1, -1, 1),
         ("0,0,0,1,0,no 0,1,1,1,1,yes", 1, 1, 1),
-        ("0,0,0,1,0,no 0,1,1,1,-1,yes", 1, 0, 0),
         ("0,0,1,1,1,yes 0,1,1,1,2,yes", 0, 2, 1),
         ("0,0,0,1/3,0,no 0,0,0,1/3,0,no 0,0,1,1/3,1,yes", 0.9, 5 / 6, 0),
     ],
@@ -102,9 +101,15 @@ def test_small_worlds(kind, rows, discount, value, action):
     _, agents, _ = learn(kind, table_world(rows, discount=discount, max_steps=5), 1500, 3)
     for agent in agents:
         learned, choice = belief(agent)
-        # Monte Carlo values the policy that it plays, exploration included.
         assert learned == approx(value, abs=0.25 if kind is MonteCarlo else 0.06)
         assert choice == action
+
+
+@pytest.mark.parametrize("kind", [ADP, OptimisticADP, QLearning])
+def test_staying_for_nothing_beats_a_costly_exit(kind):
+    """Not so for Monte Carlo, which values the policy that it plays: exploring takes the exit in the end."""
+    _, (agent,), _ = learn(kind, table_world("0,0,0,1,0,no 0,1,1,1,-1,yes", discount=1, max_steps=5), 200, 1)
+    assert belief(agent) == (0, 0)
 
 
 @pytest.mark.parametrize("kind", [ADP, OptimisticADP])
@@ -128,7 +133,7 @@ def test_the_model_free_defaults_learn_grid_city(kind):
         (load_world("river-swim"), 300),
         (load_world("deep-sea:size=14,seed=5"), 300),
         (door(3), 500),
-        (bandit(3), 1000),
+        (bandit(0), 1000),
         (load_world("aima-4x3"), 300),
     ],
     ids=lambda value: getattr(value, "name", value),

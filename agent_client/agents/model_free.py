@@ -15,8 +15,8 @@ class ModelFree(Agent):
         task: Task,
         rng: np.random.Generator,
         epsilon: float = 1.0,
-        xi: float = 0.98,
-        min_epsilon: float = 0.05,
+        xi: float = 0.95,
+        min_epsilon: float = 0.02,
         alpha: float | None = None,
     ) -> None:
         """ε decays by ξ each episode, down to a floor. Left out, the step size α shrinks as n(s,a) grows."""
@@ -24,6 +24,7 @@ class ModelFree(Agent):
         self.epsilon, self.xi = fraction("epsilon", epsilon), fraction("xi", xi)
         self.min_epsilon = min(self.epsilon, fraction("min_epsilon", min_epsilon))
         self.alpha = None if alpha is None else fraction("alpha", alpha)
+        self.discount = min(task.discount, 1 - 1e-6)  # or waiting for ever would tie with taking a reward
         self.q: dict[int, list[float]] = defaultdict(lambda: [0.0] * task.action_count)
         self.updates: dict[int, list[int]] = defaultdict(lambda: [0] * task.action_count)
 

@@ -11,16 +11,17 @@ from env_server.worlds.families import Family
 from env_server.worlds.grid import DIRECTIONS, Cell, Grid, grid_world
 from env_server.worlds.world import World
 from mdp_core.errors import UserError
+from mdp_core.mdp import Plannable
 from mdp_core.planners import finite_horizon
 
 Place = tuple[int, int]
 
 GUSTS = "^>v<"
 NEAR_REWARD, FAR_REWARD, NO_FLY_REWARD = 0.2, 1.0, -1.0
-# The share of a calm, straight flight's return that the best policy must get. A narrow band keeps the
-# seeds alike in difficulty, and keeps the far delivery the better one.
-FAIR_SHARE = (0.6, 0.85)
-TRIES = 500
+# Returns as shares of a calm, straight flight's. Narrow bands keep the seeds alike in difficulty.
+BEST_SHARE = (0.6, 0.85)  # which also keeps the far delivery the better one
+BLIND_SHARE = -0.1  # at most, for repeating one action: no delivery can be drifted into
+TRIES = 2000
 
 
 class City(Family):
@@ -39,13 +40,13 @@ class City(Family):
         calm = FAR_REWARD * discount ** (flight - 1) + step_reward * (flight - 1)
         cells = {symbol: Cell(wind=way, gust=0.3) for symbol, way in zip(GUSTS, DIRECTIONS, strict=True)}
         rules = Grid(map="", step_reward=step_reward, slip=self.slip, discount=discount, cells=cells)
-        for _ in range(TRIES):
+        for attempt in range(TRIES):
             if (streets := self._draw(rng, flight)) is None:
                 continue
             text = "\n".join(" ".join(row) for row in streets.tolist())
             world = grid_world(rules.model_copy(update={"map": text, "max_steps": 5 * self.size}), name)
-            share = world.start @ finite_horizon(world.mdp, world.max_steps) / calm
-            if share >= FAIR_SHARE[0] and (share <= FAIR_SHARE[1] or self.slip < 0.15):
+            # With few hazards every flight is nearly calm, and the upper bound has to give way.
+            if _is_fair(world, calm, ceiling=BEST_SHARE[1] if attempt < TRIES // 10 else np.inf):
                 return world
         raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
 
@@ -61,6 +62,14 @@ class City(Family):
                 return None
             streets[spots[rng.integers(len(spots))]] = f"{reward:+g}"
         return streets
+
+
+def _is_fair(world: World, calm: float, ceiling: float) -> bool:
+    def share(mdp: Plannable) -> float:
+        return float(world.start @ finite_horizon(mdp, world.max_steps)) / calm
+
+    repeating = (world.mdp.with_actions(np.array([action])) for action in range(len(DIRECTIONS)))
+    return BEST_SHARE[0] <= share(world.mdp) <= ceiling and all(share(mdp) <= BLIND_SHARE for mdp in repeating)
 
 
 def _distances(streets: NDArray[np.str_]) -> Iterator[tuple[Place, int]]:
