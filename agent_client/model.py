@@ -102,7 +102,9 @@ class Model:
     def _add(self, steps: Floats) -> None:
         while True:
             by_outcome = (self._successor, self._carry, self._outcomes)
-            done, self._used, new = _count(steps, self._begin, self._end, self._tries, self._payoff, *by_outcome, self._used)
+            done, self._used, new = _count(
+                steps, self._begin, self._end, self._tries, self._payoff, *by_outcome, self._used
+            )
             self._distinct += new
             if done == len(steps):
                 return

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import distributed
 import numpy as np
-
 from helpers import env_server, learn, python, table_world, write
 from pytest import approx
 

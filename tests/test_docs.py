@@ -25,7 +25,9 @@ def shell(script, address):
     """The docs' second terminal is the server at `address`."""
     script = script.replace("127.0.0.1:50051", address)
     path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run([needs("bash"), "-eo", "pipefail", "-c", script], capture_output=True, encoding="utf-8", env=os.environ | path)
+    done = subprocess.run(
+        [needs("bash"), "-eo", "pipefail", "-c", script], capture_output=True, encoding="utf-8", env=os.environ | path
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -75,7 +77,10 @@ def test_the_agent_on_bare_stubs_learns(grid_city):
 def test_the_node_agent_learns_and_can_use_a_ticket(grid_city):
     shutil.copytree(ROOT / "examples/node", ".", dirs_exist_ok=True)
     subprocess.run([needs("npm"), "install", "--no-audit", "--no-fund"], check=True, capture_output=True)
-    assert last_mean(shell("agent-client proto > environment.proto; node agent.js 127.0.0.1:50051", grid_city.address)) > 0.65
+    assert (
+        last_mean(shell("agent-client proto > environment.proto; node agent.js 127.0.0.1:50051", grid_city.address))
+        > 0.65
+    )
     with Classroom(tls=True).open().serve() as room:
         shell(f"node agent.js {room.tickets['s0']} final", "")
         assert room.results()["s0"]["finished"]

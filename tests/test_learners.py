@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from agent_client.agents.optimistic_adp import OptimisticADP
 from helpers import learn, table_world
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,6 +13,7 @@ from pytest import approx
 from agent_client import Task
 from agent_client.agents.adp import ADP
 from agent_client.agents.monte_carlo import MonteCarlo
+from agent_client.agents.optimistic_adp import OptimisticADP
 from agent_client.agents.q_learning import QLearning
 from agent_client.model import Model
 from benchmarks.worlds import bandit, door
@@ -73,9 +73,10 @@ def test_adp_follows_the_textbook_step_by_step():
     assert (agent.epsilon, agent.actuate(5), agent.actuate(9)) == (0, 0, 1)
 
 
-@pytest.mark.parametrize(("xi", "published"), [(0.9, 21), (0.99, 95)])
-def test_adps_regret_matches_separate_implementations(xi, published):
-    regret, _, _ = learn(ADP, load_world("aima-4x3", discount=0.99, max_steps=50), 200, 300, xi=xi)
+@pytest.mark.parametrize(("xi", "published", "seeds"), [(0.9, 21, 1500), (0.99, 95, 300)])
+def test_adps_regret_matches_separate_implementations(xi, published, seeds):
+    """At ξ = 0.9 one seed in a hundred never finds the goal, so the mean needs many seeds to settle."""
+    regret, _, _ = learn(ADP, load_world("aima-4x3", discount=0.99, max_steps=50), 200, seeds, xi=xi)
     assert regret.mean() == approx(published, rel=0.2)
 
 

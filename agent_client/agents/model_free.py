@@ -15,8 +15,8 @@ class ModelFree(Agent):
         task: Task,
         rng: np.random.Generator,
         epsilon: float = 1.0,
-        xi: float = 0.95,
-        min_epsilon: float = 0.02,
+        xi: float = 0.98,
+        min_epsilon: float = 0.05,
         alpha: float | None = None,
     ) -> None:
         """ε decays by ξ each episode, down to a floor. Left out, the step size α shrinks as n(s,a) grows."""
@@ -35,12 +35,14 @@ class ModelFree(Agent):
         candidates = [action for action, value in enumerate(q) if value >= least]
         return candidates[int(self.rng.random() * len(candidates))]
 
+    def step_size(self, n: int) -> float:
+        """α for a pair's nth update. To converge, its sum must be infinite and the sum of its squares finite."""
+        raise NotImplementedError
+
     def nudge(self, state: int, action: int, target: float) -> None:
         """Q(s,a) ← Q(s,a) + α (target − Q(s,a))."""
         self.updates[state][action] += 1
-        # n^-0.6 sums to infinity and its square does not, as convergence needs. It forgets early, poor
-        # targets much sooner than 1/n would.
-        alpha = self.updates[state][action] ** -0.6 if self.alpha is None else self.alpha
+        alpha = self.step_size(self.updates[state][action]) if self.alpha is None else self.alpha
         self.q[state][action] += alpha * (target - self.q[state][action])
 
     def policy_update(self) -> None:

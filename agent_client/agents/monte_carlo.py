@@ -1,24 +1,18 @@
 """Monte Carlo control: no model, and Q(s,a) learned from the returns of whole episodes (first visits)."""
 
-import numpy as np
+from functools import cached_property
 
-from agent_client.agent import Task
 from agent_client.agents.model_free import ModelFree
 
 
 class MonteCarlo(ModelFree):
-    def __init__(
-        self,
-        task: Task,
-        rng: np.random.Generator,
-        epsilon: float = 1.0,
-        xi: float = 0.98,
-        min_epsilon: float = 0.05,
-        alpha: float | None = None,
-    ) -> None:
-        """Whole returns are noisier than Q-learning's targets, so it explores for longer."""
-        super().__init__(task, rng, epsilon, xi, min_epsilon, alpha)
-        self.episode: list[tuple[int, int, float, int, bool]] = []
+    @cached_property
+    def episode(self) -> list[tuple[int, int, float, int, bool]]:
+        """The steps of the episode under way."""
+        return []
+
+    def step_size(self, n: int) -> float:
+        return n**-0.6  # whole returns are noisy, so this falls sooner than Q-learning's
 
     def percept(self, state: int, action: int, reward: float, next_state: int, terminated: bool) -> None:
         self.episode.append((state, action, reward, next_state, terminated))
