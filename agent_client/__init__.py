@@ -7,7 +7,7 @@ from mdp_core.lazy import lazy_names
 
 if TYPE_CHECKING:
     from agent_client.agent import Agent, Task
-    from agent_client.connection import ServerError
+    from agent_client.link import ServerError
     from agent_client.remote import connect
     from agent_client.results import Result
     from agent_client.training import play, train
@@ -18,7 +18,7 @@ __getattr__ = lazy_names(
     __name__,
     {
         "agent": ["Agent", "Task"],
-        "connection": ["ServerError"],
+        "link": ["ServerError"],
         "remote": ["connect"],
         "results": ["Result"],
         "training": ["play", "train"],

@@ -6,51 +6,19 @@ sequence number.
 
 import os
 import random
-import threading
 import time
-import weakref
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from collections.abc import Callable
 
-os.environ.setdefault("GRPC_DNS_RESOLVER", "native")  # gRPC's own resolver fails on some VPNs
-
-import grpc
-
-from mdp_core import wire
-from mdp_core.addresses import is_loopback, split_address
+from agent_client.link import Link, ServerError, Target
+from mdp_core.addresses import split_address
 from mdp_core.errors import UserError
 from mdp_core.proto import environment_pb2 as pb
-
-Answer = TypeVar("Answer")
 
 PATIENCE = 120.0  # seconds without an answer before giving up
 SILENCE = 5.0  # seconds without an answer before the connection is taken for dead
 FIRST_CONTACT = 10.0  # seconds to keep trying a server that has never answered
 PASSING = ("UNAVAILABLE", "DEADLINE_EXCEEDED", "CANCELLED", "UNKNOWN")
-
-
-class ServerError(UserError):
-    """The server refused a request or could not be reached. `status` is the gRPC status's name."""
-
-    def __init__(self, status: str, message: str) -> None:
-        super().__init__(status, message)
-        self.status, self.message = status, message
-
-    def __str__(self) -> str:
-        return self.message
-
-
-@dataclass(frozen=True)
-class Target:
-    address: str
-    secret: str | None = field(default=None, repr=False)
-    tls: bool = False
-    certificate: str | None = field(default=None, repr=False)
-    """The PEM certificate to trust. None trusts the public authorities."""
-    server_name: str | None = None
-    """The name on the certificate, if it is not the address's host."""
+PASSING_IN_A_STEP = (*PASSING, "RESOURCE_EXHAUSTED")  # a full disk may pass too, and a run is worth waiting for
 
 
 class Connection:
@@ -63,17 +31,15 @@ class Connection:
     ) -> None:
         split_address(target.address)
         self.target, self._patience, self._silence, self._notify = target, patience, silence, notify
-        self._link: _Link | None = None
+        self._link: Link | None = None
         self._answered, self._closed, self._process = False, False, os.getpid()
 
     def reset(self, request: pb.ResetRequest) -> pb.ResetResponse:
-        data = request.SerializeToString()
-        answer = self._persist(lambda link, wait: link.reset(data, wait), PASSING)
-        return pb.ResetResponse.FromString(answer)
+        return pb.ResetResponse.FromString(self._persist(Link.reset, request.SerializeToString(), PASSING))
 
-    def step(self, request: bytes, sequence: int) -> wire.Reply:
-        # A full disk or too many streams on the server may pass too, and the run is worth waiting for.
-        return self._persist(lambda link, wait: link.step(request, sequence, wait), (*PASSING, "RESOURCE_EXHAUSTED"))
+    def step(self, request: bytes) -> bytes:
+        """From an encoded StepRequest to the encoded StepResponse."""
+        return self._persist(Link.step, request, PASSING_IN_A_STEP)
 
     def close(self) -> None:
         self._closed = True
@@ -81,7 +47,9 @@ class Connection:
             self._link.close().join(SILENCE)
             self._link = None
 
-    def _persist(self, attempt: Callable[["_Link", float], Answer], passing: tuple[str, ...]) -> Answer:
+    def _persist(
+        self, method: Callable[[Link, bytes, float], bytes], request: bytes, passing: tuple[str, ...]
+    ) -> bytes:
         if self._closed:
             raise UserError("This connection is closed. Open another with connect().")
         if os.getpid() != self._process:
@@ -89,9 +57,9 @@ class Connection:
         began, wait, pause, told = time.monotonic(), min(self._silence, self._patience), 0.01, False
         while True:
             if self._link is None:
-                self._link = _Link(self.target, owner=self)
+                self._link = Link(self.target, owner=self)
             try:
-                answer = attempt(self._link, wait)
+                answer = method(self._link, request, wait)
             except ServerError as error:
                 failure = error
             else:
@@ -103,7 +71,8 @@ class Connection:
             self._give_up_if_hopeless(failure, passing, waited)
             if waited > 2 and not told:
                 told = True
-                self._notify(f"No answer from {self.target.address}. Trying for up to {self._patience:g} s…")
+                cause = failure if failure.status not in PASSING else f"No answer from {self.target.address}."
+                self._notify(f"{cause} Trying for up to {self._patience:g} s…")
             time.sleep(pause * random.SystemRandom().uniform(0.5, 1))  # or a whole class would return in step
             pause = min(2 * pause, 2.0)
             if failure.status == "DEADLINE_EXCEEDED":  # the server may be slow rather than gone
@@ -131,83 +100,3 @@ class Connection:
             return "Check your network, or ask your instructor whether the contest is up."
         start = "Start one in another terminal with `env-server serve`, or practise offline with --local grid-city."
         return start if absent or self.target.tls else f"If it uses TLS, add --tls or --ca FILE. {start}"
-
-
-class _Link:
-    """One channel and its Step stream. It is thrown away whole at the first fault."""
-
-    def __init__(self, target: Target, owner: object) -> None:
-        self._channel = _open_channel(target)
-        self._metadata = (("authorization", f"Bearer {target.secret}"),) if target.secret else None
-        self._stream: _Call | None = None
-        self._finalizer = weakref.finalize(owner, self.close)  # a forgotten connection must not hold its run
-        self._finalizer.atexit = False
-
-    def reset(self, request: bytes, wait: float) -> bytes:
-        method: Any = self._channel.unary_unary(f"/{wire.SERVICE}/Reset")
-        return _Call(lambda _: [method(request, metadata=self._metadata)]).receive(wait)
-
-    def step(self, request: bytes, sequence: int, wait: float) -> wire.Reply:
-        if self._stream is None:
-            method: Any = self._channel.stream_stream(f"/{wire.SERVICE}/Step")
-            self._stream = _Call(lambda requests: method(requests, metadata=self._metadata))
-        self._stream.requests.put(request)
-        while (reply := wire.decode_reply(self._stream.receive(wait))).sequence != sequence:
-            pass  # the answer to a request that Ctrl-C interrupted
-        return reply
-
-    def close(self) -> threading.Thread:
-        self._finalizer.detach()
-        if self._stream is not None:
-            self._stream.requests.put(None)
-        closer = threading.Thread(target=self._channel.close, daemon=True)
-        closer.start()
-        return closer
-
-
-class _Call:
-    """A gRPC call on a thread of its own. Ctrl-C inside gRPC's locks could deadlock; in a queue it is safe."""
-
-    def __init__(self, start: Callable[[Iterator[bytes]], Iterable[bytes]]) -> None:
-        self.requests: SimpleQueue[Any] = SimpleQueue()
-        self._replies: SimpleQueue[bytes | None] = SimpleQueue()
-        self._failure: ServerError | None = None
-        threading.Thread(target=self._read, args=(start,), daemon=True).start()
-
-    def receive(self, wait: float) -> bytes:
-        try:
-            reply = self._replies.get(block=self._failure is None, timeout=wait)
-        except Empty:
-            reply = None
-        if reply is None:
-            raise self._failure or ServerError("DEADLINE_EXCEEDED", f"no answer within {wait:g} s")
-        return reply
-
-    def _read(self, start: Callable[[Iterator[bytes]], Iterable[bytes]]) -> None:
-        try:
-            for reply in start(iter(self.requests.get, None)):
-                self._replies.put(reply)
-            self._failure = ServerError("UNAVAILABLE", "the server ended the stream")
-        except grpc.RpcError as error:
-            self._failure = ServerError(error.code().name, error.details() or error.code().name)
-        except ValueError:  # the channel was closed first
-            self._failure = ServerError("CANCELLED", "the connection was closed")
-        self._replies.put(None)
-
-
-def _open_channel(target: Target) -> grpc.Channel:
-    options: list[tuple[str, int | str]] = [
-        ("grpc.use_local_subchannel_pool", 1),  # a new channel must be a new connection
-        ("grpc.min_reconnect_backoff_ms", 4_000),  # despite its name, the time allowed for connecting
-        ("grpc.enable_retries", 0),
-        ("grpc.keepalive_time_ms", 15_000),  # stops routers from forgetting a quiet connection
-        ("grpc.http2.max_pings_without_data", 0),
-    ]
-    if is_loopback(split_address(target.address)[0]):
-        options.append(("grpc.enable_http_proxy", 0))  # or http_proxy would capture it
-    if not target.tls:
-        return grpc.insecure_channel(target.address, options)
-    if target.server_name:
-        options.append(("grpc.ssl_target_name_override", target.server_name))
-    roots = target.certificate.encode() if target.certificate else None
-    return grpc.secure_channel(target.address, grpc.ssl_channel_credentials(roots), options)

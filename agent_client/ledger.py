@@ -6,31 +6,29 @@ from mdp_core import wire
 from mdp_core.arrays import Floats, Ints
 
 ENDS = np.isin(np.arange(256), (wire.TERMINATED, wire.TRUNCATED))
+NONE = np.empty(0, np.intp)
 
 
 class Ledger:
     def __init__(self, lanes: int) -> None:
-        self.episodes = 0
+        self.episodes = self.steps = 0
         self._totals = np.zeros(lanes)
-        self._idle = self._entries = 0
-        self._lanes: list[Ints] = [np.empty(0, np.intp)]
+        self._lanes: list[Ints] = [NONE]
         self._returns: list[Floats] = [np.empty(0)]
-
-    @property
-    def steps(self) -> int:
-        return self._entries - self._idle
 
     def add(self, rewards: Floats, outcomes: Ints) -> Ints:
         """Records one step of every lane, and returns the lanes whose episodes it ended."""
         self._totals += rewards
-        self._entries += len(outcomes)
-        self._idle += outcomes.tobytes().count(wire.IDLE)
+        codes = outcomes.tobytes()  # counting bytes is quicker than any call of NumPy
+        moved = len(codes) - codes.count(wire.IDLE)
+        self.steps += moved
+        if codes.count(wire.RUNNING) == moved:
+            return NONE
         ended: Ints = ENDS.take(outcomes).nonzero()[0]
-        if len(ended):
-            self._lanes.append(ended)
-            self._returns.append(self._totals[ended])
-            self._totals[ended] = 0
-            self.episodes += len(ended)
+        self._lanes.append(ended)
+        self._returns.append(self._totals[ended])
+        self._totals[ended] = 0
+        self.episodes += len(ended)
         return ended
 
     def returns(self) -> list[list[float]]:

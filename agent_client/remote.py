@@ -9,7 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from agent_client.agent import Task, checked_action
-from agent_client.connection import PATIENCE, SILENCE, Connection, Target
+from agent_client.connection import PATIENCE, SILENCE, Connection
+from agent_client.link import Target
 from agent_client.local import LocalServer
 from agent_client.remote_run import RemoteRun
 from mdp_core import wire

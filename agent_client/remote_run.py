@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from agent_client.agent import Task
-from agent_client.connection import Connection, ServerError
+from agent_client.connection import Connection
+from agent_client.link import ServerError
 from mdp_core import wire
 from mdp_core.arrays import Ints
 from mdp_core.errors import UserError
@@ -52,7 +53,7 @@ class RemoteRun:
         sequence, actions = self._sent
         if sequence > self.last.sequence:
             try:
-                self.last = self._connection.step(wire.encode_request(self._id, sequence, actions), sequence)
+                self.last = wire.decode_reply(self._connection.step(wire.encode_request(self._id, sequence, actions)))
             except ServerError as error:
                 if error.status in ("INVALID_ARGUMENT", "FAILED_PRECONDITION"):  # refused, so nothing moved
                     self._sent = Request(0, b"")

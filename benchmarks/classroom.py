@@ -8,8 +8,9 @@ import click
 import psutil
 
 from benchmarks.report import Row, print_ratios, serving
+from env_server.contest.crowd import drive
 from env_server.contest.folder import Contest, create_contest
-from env_server.contest.rehearsal import drive, understudy
+from env_server.contest.rehearsal import understudy
 from mdp_core.terminal import print_table
 
 SECONDS = 10

@@ -11,8 +11,9 @@ import grpc
 
 from benchmarks.classroom import memory
 from benchmarks.report import serving
+from env_server.contest.crowd import drive
 from env_server.contest.folder import Contest, create_contest
-from env_server.contest.rehearsal import drive, understudy
+from env_server.contest.rehearsal import understudy
 from env_server.server import on_loop
 from mdp_core import wire
 from mdp_core.proto import environment_pb2 as pb

@@ -64,7 +64,9 @@ def encode_request(run_id: str, sequence: int, actions: bytes) -> bytes:
 def decode_request(data: bytes) -> tuple[str, int, bytes]:
     """The run id, the sequence number, and the actions as the bytes of an INT array."""
     # A sender may leave a field unpacked or split it. Going through the real message makes it one packed run.
-    request = _Request.FromString(_canonical(pb.StepRequest, data))
+    message = pb.StepRequest.FromString(data)
+    message.DiscardUnknownFields()  # a known number with the wrong wire type must not reach the twin
+    request = _Request.FromString(message.SerializeToString())
     return request.run_id, request.sequence, request.actions
 
 
@@ -80,7 +82,7 @@ def encode_reply(sequence: int, states: Ints, rewards: Floats, outcomes: Ints, c
 
 
 def decode_reply(data: bytes) -> Reply:
-    reply = _Response.FromString(_canonical(pb.StepResponse, data))
+    reply = _Response.FromString(data)  # every protobuf library writes these fields packed
     return Reply(
         reply.sequence,
         np.frombuffer(reply.states, INT),
@@ -100,10 +102,3 @@ def decode_history(message: pb.History, lanes: int) -> History:
     kinds: dict[str, Any] = dict.fromkeys(History._fields, INT) | {"rewards": FLOAT, "outcomes": OUTCOME}
     columns: list[Any] = [np.frombuffer(getattr(twin, name), kind).reshape(-1, lanes) for name, kind in kinds.items()]
     return History(*columns)
-
-
-def _canonical(kind: Any, data: bytes) -> bytes:
-    message = kind.FromString(data)
-    message.DiscardUnknownFields()  # a known number with the wrong wire type must not reach the twin
-    canonical: bytes = message.SerializeToString()
-    return canonical

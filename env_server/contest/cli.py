@@ -124,7 +124,8 @@ def roster(contest: "Contest", file: Path, tickets: Path, email_domain: str | No
 @json_option
 def rehearse(contest: "Contest", name: str, entrants: int, seconds: float, latency: int, as_json: bool) -> None:
     """Let a simulated class play a throwaway copy, to see that this machine keeps up."""
-    from env_server.contest.rehearsal import drive, understudy
+    from env_server.contest.crowd import drive
+    from env_server.contest.rehearsal import understudy
 
     note(f"Opening {entrants} runs at once, then playing for up to {seconds:g} s…")
     with understudy(contest, name, entrants) as copy:

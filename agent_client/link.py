@@ -1,0 +1,141 @@
+"""One gRPC channel to a server, which Ctrl-C cannot harm. `connection` replaces it when it fails."""
+
+import os
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from queue import Empty, SimpleQueue
+from typing import Any
+
+os.environ.setdefault("GRPC_DNS_RESOLVER", "native")  # gRPC's own resolver fails on some VPNs
+
+import grpc
+
+from mdp_core import wire
+from mdp_core.addresses import is_loopback, split_address
+from mdp_core.errors import UserError
+
+
+class ServerError(UserError):
+    """The server refused a request or could not be reached. `status` is the gRPC status's name."""
+
+    def __init__(self, status: str, message: str) -> None:
+        super().__init__(status, message)
+        self.status, self.message = status, message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class Target:
+    address: str
+    secret: str | None = field(default=None, repr=False)
+    tls: bool = False
+    certificate: str | None = field(default=None, repr=False)
+    """The PEM certificate to trust. None trusts the public authorities."""
+    server_name: str | None = None
+    """The name on the certificate, if it is not the address's host."""
+
+
+class Link:
+    """A channel and its Step stream.
+
+    gRPC runs on other threads: Ctrl-C inside its locks could deadlock, but is safe while waiting on a queue.
+    """
+
+    def __init__(self, target: Target, owner: object) -> None:
+        self._channel = _open_channel(target)
+        self._metadata = (("authorization", f"Bearer {target.secret}"),) if target.secret else None
+        self._requests: SimpleQueue[Any] = SimpleQueue()
+        self._steps: _Replies | None = None
+        self._finalizer = weakref.finalize(owner, self.close)  # a forgotten connection must not hold its run
+        self._finalizer.atexit = False
+
+    def reset(self, request: bytes, wait: float) -> bytes:
+        method: Any = self._channel.unary_unary(f"/{wire.SERVICE}/Reset")
+        return _Replies(lambda replies: replies.add(request, method(request, metadata=self._metadata))).to(
+            request, wait
+        )
+
+    def step(self, request: bytes, wait: float) -> bytes:
+        if self._steps is None:
+            self._steps = _Replies(self._open_stream)
+        self._requests.put(request)
+        return self._steps.to(request, wait)
+
+    def close(self) -> threading.Thread:
+        self._finalizer.detach()
+        self._requests.put(None)
+        closer = threading.Thread(target=self._channel.close, daemon=True)
+        closer.start()
+        return closer
+
+    def _open_stream(self, replies: "_Replies") -> None:
+        def exchange() -> Iterator[bytes]:
+            """gRPC draws requests on a thread of its own. Reading the replies there too saves a thread switch."""
+            opened.wait()
+            with suppress(grpc.RpcError, StopIteration):  # the callback reports how the call ended
+                for request in iter(self._requests.get, None):
+                    yield request
+                    replies.add(request, next(call))
+
+        opened = threading.Event()
+        method: Any = self._channel.stream_stream(f"/{wire.SERVICE}/Step")
+        call = method(exchange(), metadata=self._metadata)
+        opened.set()
+        call.add_done_callback(replies.end)
+
+
+class _Replies:
+    """What comes back from one call, which `start` makes on a new thread."""
+
+    def __init__(self, start: Callable[["_Replies"], None]) -> None:
+        self._queue: SimpleQueue[tuple[bytes, bytes] | None] = SimpleQueue()
+        self._failure: ServerError | None = None
+        threading.Thread(target=self._run, args=(start,), daemon=True).start()
+
+    def to(self, request: bytes, wait: float) -> bytes:
+        """Passes over the replies to requests that Ctrl-C interrupted."""
+        try:
+            while exchange := self._queue.get(self._failure is None, wait):
+                if exchange[0] == request:
+                    return exchange[1]
+        except Empty:
+            pass
+        raise self._failure or ServerError("DEADLINE_EXCEEDED", f"no answer within {wait:g} s")
+
+    def add(self, request: bytes, reply: bytes) -> None:
+        self._queue.put((request, reply))
+
+    def end(self, call: Any) -> None:
+        status = "UNAVAILABLE" if call.code() == grpc.StatusCode.OK else call.code().name
+        self._failure = ServerError(status, call.details() or "the server ended the call")
+        self._queue.put(None)
+
+    def _run(self, start: Callable[["_Replies"], None]) -> None:
+        with suppress(ValueError):  # the channel was closed first, so nobody is waiting
+            try:
+                start(self)
+            except grpc.RpcError as error:
+                self.end(error)
+
+
+def _open_channel(target: Target) -> grpc.Channel:
+    options: list[tuple[str, int | str]] = [
+        ("grpc.use_local_subchannel_pool", 1),  # a new channel must be a new connection
+        ("grpc.min_reconnect_backoff_ms", 4_000),  # despite its name, the time allowed for connecting
+        ("grpc.enable_retries", 0),
+        ("grpc.keepalive_time_ms", 15_000),  # stops routers from forgetting a quiet connection
+        ("grpc.http2.max_pings_without_data", 0),
+    ]
+    if is_loopback(split_address(target.address)[0]):
+        options.append(("grpc.enable_http_proxy", 0))  # or http_proxy would capture it
+    if not target.tls:
+        return grpc.insecure_channel(target.address, options)
+    if target.server_name:
+        options.append(("grpc.ssl_target_name_override", target.server_name))
+    roots = target.certificate.encode() if target.certificate else None
+    return grpc.secure_channel(target.address, grpc.ssl_channel_credentials(roots), options)
