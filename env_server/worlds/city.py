@@ -1,10 +1,8 @@
 """The `city` family: a delivery drone among streets, gusts and no-fly zones."""
 
-from collections import deque
-from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
 from env_server.worlds.families import Family
@@ -14,9 +12,8 @@ from mdp_core.errors import UserError
 from mdp_core.mdp import Plannable
 from mdp_core.planners import finite_horizon
 
-Place = tuple[int, int]
-
 GUSTS = "^>v<"
+OPEN = {".", *GUSTS}
 NEAR_REWARD, FAR_REWARD, NO_FLY_REWARD = 0.2, 1.0, -1.0
 # Returns as shares of a calm, straight flight's. Narrow bands keep the seeds alike in difficulty.
 BEST_SHARE = (0.6, 0.85)  # which also keeps the far delivery the better one
@@ -43,22 +40,23 @@ class City(Family):
         for attempt in range(TRIES):
             if (streets := self._draw(rng, flight)) is None:
                 continue
-            text = "\n".join(" ".join(row) for row in streets.tolist())
+            text = "\n".join(" ".join(streets[at : at + self.size]) for at in range(0, len(streets), self.size))
             world = grid_world(rules.model_copy(update={"map": text, "max_steps": 5 * self.size}), name)
             # With few hazards every flight is nearly calm, and the upper bound has to give way.
             if _is_fair(world, calm, ceiling=BEST_SHARE[1] if attempt < TRIES // 10 else np.inf):
                 return world
         raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
 
-    def _draw(self, rng: np.random.Generator, flight: int) -> NDArray[np.str_] | None:
-        """A map whose far delivery is exactly `flight` moves from the start, or None."""
-        counts = np.rint(np.array([self.buildings, self.no_fly, self.gusts]) * self.size**2).astype(int)
-        symbols = ["#"] * counts[0] + [f"{NO_FLY_REWARD:+g}"] * counts[1] + list(rng.choice(list(GUSTS), counts[2]))
-        symbols += ["S"] + ["."] * (self.size**2 - len(symbols) - 1)
-        streets = rng.permutation(np.array(symbols, "U4")).reshape(self.size, self.size)
-        for distance, reward in ((max(flight // 3, 2), NEAR_REWARD), (flight, FAR_REWARD)):
-            spots = [place for place, moves in _distances(streets) if moves == distance]
-            if not spots:
+    def _draw(self, rng: np.random.Generator, flight: int) -> list[str] | None:
+        """The cells, row after row, of a map whose far delivery is exactly `flight` moves from the start; or None."""
+        area = self.size**2
+        buildings, no_fly, gusts = (round(share * area) for share in (self.buildings, self.no_fly, self.gusts))
+        streets = ["#"] * buildings + [f"{NO_FLY_REWARD:+g}"] * no_fly
+        streets += [GUSTS[way] for way in rng.integers(len(GUSTS), size=gusts).tolist()]
+        streets += ["S"] + ["."] * (area - len(streets) - 1)
+        rng.shuffle(streets)
+        for moves, reward in ((max(flight // 3, 2), NEAR_REWARD), (flight, FAR_REWARD)):
+            if not (spots := _cells_at(moves, streets, self.size)):
                 return None
             streets[spots[rng.integers(len(spots))]] = f"{reward:+g}"
         return streets
@@ -72,15 +70,17 @@ def _is_fair(world: World, calm: float, ceiling: float) -> bool:
     return BEST_SHARE[0] <= share(world.mdp) <= ceiling and all(share(mdp) <= BLIND_SHARE for mdp in repeating)
 
 
-def _distances(streets: NDArray[np.str_]) -> Iterator[tuple[Place, int]]:
-    """Every open cell that the drone can reach, with the fewest moves that it takes."""
-    cells = {(r, c): symbol for r, row in enumerate(streets.tolist()) for c, symbol in enumerate(row)}
-    unseen = {place for place, symbol in cells.items() if symbol in "." + GUSTS}
-    queue = deque((place, 0) for place, symbol in cells.items() if symbol == "S")
-    while queue:
-        (r, c), moves = queue.popleft()
-        yield (r, c), moves
-        for place in ((r - 1, c), (r, c + 1), (r + 1, c), (r, c - 1)):
-            if place in unseen:
-                unseen.remove(place)
-                queue.append((place, moves + 1))
+def _cells_at(moves: int, streets: list[str], size: int) -> list[int]:
+    """The open cells that the drone can reach in that many moves, and no fewer."""
+    unseen, beside = {cell for cell, symbol in enumerate(streets) if symbol in OPEN}, _neighbours(size)
+    frontier = [streets.index("S")]
+    for _ in range(moves):
+        frontier = list(dict.fromkeys([to for cell in frontier for to in beside[cell] if to in unseen]))
+        unseen.difference_update(frontier)
+    return frontier
+
+
+@cache
+def _neighbours(size: int) -> list[list[int]]:
+    around = ([(r - 1, c), (r, c + 1), (r + 1, c), (r, c - 1)] for r in range(size) for c in range(size))
+    return [[r * size + c for r, c in places if 0 <= r < size and 0 <= c < size] for places in around]

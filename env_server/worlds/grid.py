@@ -1,6 +1,7 @@
 """Grid worlds: a map drawn as text, and the rules of its cells."""
 
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -57,15 +58,12 @@ def grid_world(grid: Grid, name: str) -> World:
     picture = _picture(grid, name)
     kinds = [_cell(grid, picture, symbol, name) for symbol in picture.symbols]
 
-    def each(values: list[bool] | list[float]) -> np.ndarray:
-        return np.array(values)[picture.cells.ravel()]
-
-    wall, terminal = each([k.wall for k in kinds]), each([k.terminal for k in kinds])
-    restart, starts = each([k.restart for k in kinds]), np.flatnonzero(each([k.start for k in kinds]))
-    if not starts.size:
+    flags = np.array([(k.wall, k.terminal, k.restart, k.start) for k in kinds])
+    wall, terminal, restart, start = flags.T.take(picture.cells.ravel(), axis=1)
+    if not (starts := np.flatnonzero(start)).size:
         raise UserError(f"{name}: the map has no start. Mark a cell with S.")
-    reward = each([grid.step_reward if k.reward is None else k.reward for k in kinds])
-    chances = np.array([_chances(grid, kind) for kind in kinds])
+    reward = np.array([grid.step_reward if k.reward is None else k.reward for k in kinds])[picture.cells.ravel()]
+    chances = np.array([_chances(grid.slip if k.slip is None else k.slip, k.wind, k.gust) for k in kinds])
     sizes, entered, probability = _moves(picture.cells, chances, wall, ~(wall | terminal | restart))
     successor = np.where(restart[entered], INDEX(starts[0]), entered)
     mdp = MDP(*row_bounds(sizes), successor, probability, reward[entered], terminal[entered], grid.discount)
@@ -111,12 +109,13 @@ def _cell(grid: Grid, picture: Map, symbol: str, name: str) -> Cell:
     raise UserError(f"{name}: row {row} of the map has the unknown cell {symbol[:20]!r}. {known}")
 
 
-def _chances(grid: Grid, cell: Cell) -> Floats:
+@lru_cache(maxsize=64)  # a contest draws thousands of maps from the same few kinds of cell
+def _chances(slip: float, wind: Direction | None, gust: float) -> Floats:
     """For each action, the chance of moving in each direction."""
-    slip, meant = grid.slip if cell.slip is None else cell.slip, np.eye(4)
+    meant = np.eye(4)
     chances = (1 - slip) * meant + slip / 2 * (meant[[1, 2, 3, 0]] + meant[[3, 0, 1, 2]])
-    if cell.wind is not None:
-        chances = (1 - cell.gust) * chances + cell.gust * meant[DIRECTIONS.index(cell.wind)]
+    if wind is not None:
+        chances = (1 - gust) * chances + gust * meant[DIRECTIONS.index(wind)]
     return chances
 
 
@@ -127,9 +126,11 @@ def _moves(cells: Ints, chances: Floats, wall: Bools, playable: Bools) -> tuple[
     sizes = np.zeros((cells.size, 4), np.uint8)
     entered, probability, count = np.empty(cells.size * 16, INDEX), np.empty(cells.size * 16), 0
     for s in range(cells.size):
+        if not playable[s]:
+            continue
         row, column = divmod(s, width)
         beside = (s - width * (row > 0), s + (column < width - 1), s + width * (row < height - 1), s - (column > 0))
-        for a in range(4 * playable[s]):
+        for a in range(4):
             first = count
             for direction in range(4):
                 chance = chances[cells[row, column], a, direction]
