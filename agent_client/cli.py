@@ -5,11 +5,12 @@ from typing import Any
 
 import click
 
-from agent_client.agents import BUILT_IN
+from agent_client.agents import BUILT_IN, DEFAULT_EPISODES
 from mdp_core import terminal
 from mdp_core.errors import UserError
 from mdp_core.options import parse_options
 from mdp_core.terminal import CSV, INPUT, PICTURE, SEED, Output, json_option, note
+from mdp_core.ticket import PRACTICE
 
 COUNT = click.IntRange(1, 2**32 - 1)
 
@@ -50,7 +51,7 @@ main.add_command(terminal.proto)
 @main.command()
 @click.argument("address", required=False)
 @click.option("--local", metavar="WORLD", help="Start a private server for this world instead.")
-@click.option("--episodes", type=COUNT, default=500, metavar="N", help="Episodes for each lane.")
+@click.option("--episodes", type=COUNT, default=DEFAULT_EPISODES, metavar="N", help="Episodes for each lane.")
 @click.option("--lanes", type=COUNT, default=1, metavar="L", help="Copies of the world, feeding one learner.")
 @click.option("--repeats", type=COUNT, default=1, metavar="R", help="Copies of the world, each with its own learner.")
 @agent_options
@@ -98,7 +99,7 @@ def train(
 
 @main.command()
 @click.option("--ticket", metavar="T", help="Your ticket, or a file that holds it.  [default: $BLACKBOX_TICKET]")
-@click.option("--round", "round_name", default="practice", metavar="R", help="The round to play.")
+@click.option("--round", "round_name", default=PRACTICE, metavar="R", help="The round to play.")
 @click.option("--address", metavar="HOST:PORT", help="Use this address in place of the ticket's.")
 @agent_options
 @output_options
@@ -117,22 +118,16 @@ def play(
     from agent_client.recipe import AgentRecipe
     from agent_client.remote import connect
     from agent_client.reporting import Outputs, agent_output, run_and_report
-    from agent_client.training import Training
+    from agent_client.training import Training, greeting
 
-    round_name = round_name or "practice"
-    if agent is None and round_name != "practice":
+    round_name = round_name or PRACTICE
+    if agent is None and round_name != PRACTICE:
         raise UserError(f"You get one run in {round_name!r}, so say which agent plays it: --agent file.py:Class.")
     with agent_output(outputs["as_json"]):
         recipe = AgentRecipe(agent, parse_options(pairs))
     with connect(address, ticket=ticket, round=round_name, ca=ca, patience=patience) as env:
         info = env.run.info
-        (note if outputs["as_json"] else click.echo)(f"You are {info.alias} on the board: {info.board_url}")
-        if info.sequence:
-            note(
-                "This run is complete: reading it back."
-                if env.finished
-                else "Resuming: replaying your own steps first."
-            )
+        click.echo(greeting(env), err=outputs["as_json"])
         with agent_output(outputs["as_json"]):
             training = Training(env.run, recipe, False, seed)
         run_and_report(training, recipe.name, Outputs(**outputs), {"alias": info.alias, "board": info.board_url})

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from agent_client.agent import Agent
+from agent_client.agent import Agent, Task
 from agent_client.agents import BUILT_IN, DEFAULT
 from agent_client.agents.following import Following, Greedy
 from agent_client.loading import agent_class, check_settings, name_of
 from agent_client.remote_run import RemoteRun
 from mdp_core import policies
 from mdp_core.errors import UserError
+from mdp_core.options import parse_options, split_spec
 
 
 class AgentRecipe:
@@ -24,6 +25,9 @@ class AgentRecipe:
         greedy: bool = False,
     ) -> None:
         self.settings = {key: _plain(value) for key, value in (settings or {}).items()}
+        if isinstance(agent, str):  # settings may follow the name, as in adp:xi=0.9
+            agent, pairs = split_spec(agent)
+            self.settings = parse_options(pairs) | self.settings
         self._trained = agent if isinstance(agent, Agent) else None
         self._saved: policies.SavedLearner | None = None
         self._labels_id, self._source = getattr(agent, "labels_id", ""), "This agent's knowledge"
@@ -44,6 +48,8 @@ class AgentRecipe:
             self._read_policy()
         if self._trained is None:
             check_settings(self.kind, self._arguments)
+        if self.settings and self.name in BUILT_IN and not issubclass(self.kind, Following):
+            self.kind(Task(1, 1, 0.5, 1, 1), np.random.default_rng(), **self.settings)  # it checks their values
 
     def make(self, run: RemoteRun, count: int, seed: int | None) -> list[Agent]:
         policies.check_labels(self._labels_id, run.info.labels_id, self._source)
@@ -68,7 +74,8 @@ class AgentRecipe:
         kind = agent_class(agent or saved.agent)
         if name_of(kind) != saved.agent or not hasattr(kind, "restore"):
             raise UserError(f"{name_of(kind)} cannot go on from {path}, which {saved.agent} saved.")
-        self.settings, self._labels_id, self._source = (saved.settings | self.settings, saved.labels_id, str(path))
+        saved.arrays.update({key: np.array(v) for key, v in self.settings.items() if key in saved.arrays})  # such as ε
+        self.settings, self._labels_id, self._source = saved.settings | self.settings, saved.labels_id, str(path)
         return kind
 
     def _restore(self, agent: Any, saved: policies.SavedLearner) -> None:

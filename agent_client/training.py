@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from agent_client.agent import Agent
+from agent_client.agents import DEFAULT_EPISODES
+from agent_client.learners import Learners
 from agent_client.ledger import Ledger
 from agent_client.recipe import AgentRecipe
 from agent_client.remote import Environment, connect
 from agent_client.remote_run import RemoteRun
 from agent_client.results import Result
-from agent_client.team import Team
 from mdp_core import wire
 from mdp_core.errors import UserError
-
-DEFAULT_EPISODES = 500
+from mdp_core.ticket import PRACTICE
 
 Watcher = Callable[[wire.History], None]
 """Is shown each step, with one entry for each lane in every field."""
@@ -26,7 +26,7 @@ class Training:
     def __init__(self, run: RemoteRun, recipe: AgentRecipe, shared: bool, seed: int | None) -> None:
         """`shared` gives all lanes one learner. Otherwise each has its own."""
         self.run, self._recipe = run, recipe
-        self.team = Team(recipe.make(run, 1 if shared else run.lanes, seed), run.lanes)
+        self.learners = Learners(recipe.make(run, 1 if shared else run.lanes, seed), run.lanes)
         self.ledger = Ledger(run.lanes)
         self.episodes = run.task.episodes * run.lanes
         self._seconds = 0.0
@@ -40,22 +40,24 @@ class Training:
                     self._learn(wire.History(*step), watchers)
             while self.ledger.episodes < self.episodes:
                 states = run.last.current_states
-                actions = self.team.actuate(states)
+                actions = self.learners.actuate(states)
                 reply = run.step(actions)
                 self._learn(wire.History(states, actions, reply.states, reply.rewards, reply.outcomes), watchers)
         finally:
             self._seconds = time.perf_counter() - began
 
     def _learn(self, step: wire.History, watchers: Sequence[Watcher]) -> None:
-        self.team.percept(step)
-        self.team.policy_update(self.ledger.add(step.rewards, step.outcomes))
+        self.learners.percept(step)
+        self.learners.policy_update(self.ledger.add(step.rewards, step.outcomes))
         for watch in watchers:
             watch(step)
 
     def result(self) -> Result:
         """All that has been played so far."""
         settings, labels_id = self._recipe.settings, self.run.info.labels_id
-        return Result(self.ledger.returns(), self.ledger.steps, self._seconds, self.team.agents, settings, labels_id)
+        return Result(
+            self.ledger.returns(), self.ledger.steps, self._seconds, self.learners.agents, settings, labels_id
+        )
 
 
 def open_training(
@@ -113,12 +115,24 @@ def train(
 def play(
     agent: str | type[Agent],
     ticket: str | Path | None = None,
-    round: str = "practice",
+    round: str = PRACTICE,
     *,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
+    **connection: Any,
 ) -> Result:
-    """Plays or resumes a contest run. `seed` is for the agent's own randomness, and is never sent."""
+    """Plays or resumes a contest run. `seed` is for the agent's own randomness, and is never sent.
+
+    `connection` takes the other options of `connect`.
+    """
     AgentRecipe(agent, settings)  # a mistake in the agent must show before a run is opened
-    with connect(ticket=ticket, round=round) as env:
+    with connect(ticket=ticket, round=round or PRACTICE, **connection) as env:
+        print(greeting(env))
         return train(agent, env, seed=seed, settings=settings)
+
+
+def greeting(env: Environment) -> str:
+    """For an entrant whose run has just been opened."""
+    info = env.run.info
+    resuming = "This run is complete: reading it back." if env.finished else "Resuming: replaying your own steps first."
+    return f"You are {info.alias} on the board: {info.board_url}" + (f"\n{resuming}" if info.sequence else "")

@@ -24,6 +24,7 @@ from env_server.contest.changes import open_round
 from env_server.contest.enrolment import enrol
 from env_server.contest.folder import Contest, create_contest
 from env_server.contest.roster import read_roster
+from env_server.contest.scores import summary_of
 from env_server.contest.settings import read_settings
 from env_server.contest.snapshot import take_snapshot
 from env_server.server import bind
@@ -108,8 +109,8 @@ def contests(scale: int) -> Iterator[tuple[str, Cost]]:
         run = contest.store.one("SELECT * FROM runs WHERE round = 'practice'")
         records.load_run(contest.store, run["id"])
         yield "reload that run after a restart", call(lambda: records.load_run(contest.store, run["id"]))
-        records.summary_of(contest.store, contest.store.one("SELECT * FROM runs WHERE round = 'final'"))
-        yield "score that run", call(lambda: records.summary_of(contest.store, run))
+        summary_of(contest.store, contest.store.one("SELECT * FROM runs WHERE round = 'final'"))
+        yield "score that run", call(lambda: summary_of(contest.store, run))
         _copy_the_final_run_to_everyone(contest)
         yield "grades, 300 runs not yet scored", env_server("contest", "grades", folder, "grades.csv")
         contest.settings = read_settings(folder)

@@ -10,7 +10,7 @@ import numpy as np
 
 from env_server.limits import MAX_LANES, Limits
 from env_server.open_runs import OpenRuns
-from env_server.runs import Run
+from env_server.runs import Refusal, Run
 from env_server.scoring import Regret, add_returns
 from env_server.server import Server
 from env_server.simulator import Simulator
@@ -18,7 +18,6 @@ from env_server.stage import Stage
 from mdp_core import wire
 from mdp_core.arrays import Floats, Ints
 from mdp_core.errors import UserError
-from mdp_core.options import split_spec
 from mdp_core.processes import start_child, stop_child
 
 START_UP = 30  # further seconds before the first step, for imports and compiling
@@ -64,6 +63,13 @@ class _MeasuredRun(Run):
         return reply
 
 
+class _Unplayable(Run):
+    """Steps in any other run would be free experience of the same world."""
+
+    def step(self, sequence: int, actions: bytes) -> bytes:
+        raise Refusal("FAILED_PRECONDITION", "Only the run that is being measured can be played.")
+
+
 class _MeasuringRuns(OpenRuns):
     def __init__(self, job: Job) -> None:
         super().__init__(job.stage, job.seed, job.seed, Limits(lanes=MAX_LANES))
@@ -72,25 +78,15 @@ class _MeasuringRuns(OpenRuns):
 
     def new_run(self, run_id: str, simulator: Simulator) -> Run:
         if self.measured or (len(simulator.lanes), simulator.episodes) != (self._job.lanes, self._job.episodes):
-            return super().new_run(run_id, simulator)
+            return _Unplayable(run_id, simulator)
         self.measured = _MeasuredRun(run_id, simulator, self._regret)
         return self.measured
 
 
 def agent_arguments(agent: str, address: str, episodes: int, seed: int) -> list[object]:
     """The arguments of `agent-client`. The agent's seed must not give away the server's."""
-    name, pairs = split_spec(agent)
     hidden = int(hashlib.sha256(f"agent {seed}".encode()).hexdigest()[:15], 16)
-    return [
-        "train",
-        address,
-        f"--agent={name}",
-        *(f"--set={p}" for p in pairs),
-        "--episodes",
-        episodes,
-        "--seed",
-        hidden,
-    ]
+    return ["train", address, f"--agent={agent}", "--episodes", episodes, "--seed", hidden]
 
 
 def measure(job: Job) -> Measurement:

@@ -17,6 +17,7 @@ from mdp_core.addresses import split_address
 from mdp_core.errors import UserError
 
 MAX_LENGTH = 20_000
+PRACTICE = "practice"  # the round that a ticket plays unless another is named
 
 _FORM = re.compile(r"(bb1\.([\w-]+)\.([\w-]+)\.([\w-]+))\.([0-9a-f]{8})", re.ASCII)
 

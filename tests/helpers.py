@@ -17,8 +17,8 @@ from click.testing import CliRunner
 
 from agent_client import Task
 from agent_client import cli as agent_cli
+from agent_client.learners import Learners
 from agent_client.ledger import Ledger
-from agent_client.team import Team
 from env_server import cli as server_cli
 from env_server.scoring import Regret
 from env_server.simulator import Simulator, draw_luck
@@ -156,13 +156,13 @@ def learn(kind, world, episodes, repeats, seed=0, **settings):
     stage = stage_worlds([world], seed, plain_ids=True)
     simulator, regret = Simulator(stage, draw_luck(repeats, seed), episodes), Regret(stage)
     task = Task(stage.mdp.action_count, stage.state_bound, stage.mdp.discount, stage.max_steps, episodes)
-    team = Team([kind(task, rng, **settings) for rng in np.random.default_rng(seed).spawn(repeats)], repeats)
+    learners = Learners([kind(task, rng, **settings) for rng in np.random.default_rng(seed).spawn(repeats)], repeats)
     ledger, total = Ledger(repeats), np.zeros(repeats)
     while not simulator.finished:
         states = simulator.current.copy()
-        actions = team.actuate(states)
+        actions = learners.actuate(states)
         total += regret.of(simulator.lanes, actions)
         simulator.step(actions)
-        team.percept(wire.History(states, actions, simulator.states, simulator.rewards, simulator.outcomes))
-        team.policy_update(ledger.add(simulator.rewards, simulator.outcomes))
-    return total, team.agents, stage
+        learners.percept(wire.History(states, actions, simulator.states, simulator.rewards, simulator.outcomes))
+        learners.policy_update(ledger.add(simulator.rewards, simulator.outcomes))
+    return total, learners.agents, stage

@@ -13,8 +13,8 @@ from env_server import load_world
 from mdp_core.planners import finite_horizon
 
 AGENTS = """
-import time
-from agent_client import Agent
+import sys, time
+from agent_client import Agent, connect
 
 class Fixed(Agent):
     def __init__(self, task, rng, action):
@@ -26,6 +26,12 @@ class Fixed(Agent):
 class Crashes(Agent):
     def actuate(self, state):
         return 1 // 0
+
+class Peeks(Agent):
+    def actuate(self, state):
+        env = connect(sys.argv[2])
+        env.reset()
+        return env.step(0).state % 2
 
 class Hangs(Agent):
     def actuate(self, state):
@@ -87,6 +93,12 @@ def test_a_crash_or_a_hang_costs_no_other_result():
     with open("compare.csv") as file:
         assert [row["agent"] for row in csv.DictReader(file)] == ["random"] * 80
     assert Path("compare.png").exists()
+
+
+def test_an_agent_gets_no_unmeasured_experience():
+    write("agents.py", AGENTS)
+    done = python("-m", "env_server", "compare", "--world", "forest", "--agent", "agents.py:Peeks", check=False)
+    assert "Only the run that is being measured" in done.stderr
 
 
 def test_a_dask_cluster_gives_the_same_results():

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from helpers import Served, agent_client, eventually, free_port, python, table_world, write
@@ -15,6 +16,7 @@ from proxy import BadProxy
 from agent_client import ServerError, UserError, connect, train
 from env_server import serve
 from env_server.contest.certificates import self_signed
+from mdp_core import wire
 
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix signals or fork")
 
@@ -77,6 +79,15 @@ def test_1000_interrupts_leave_the_connection_in_step():
         env.close()
     signal.setitimer(signal.ITIMER_REAL, 0)
     signal.signal(signal.SIGALRM, previous)
+
+
+def test_the_reply_to_an_interrupted_step_is_not_taken_for_a_newer_runs(plain_city):
+    with connect(plain_city.address) as env:
+        env.reset()
+        env.step(0)
+        link, stale = env._connection._link, wire.encode_request(env.reopen(lanes=2).info.run_id, 1, bytes(8))
+        link._requests.put(stale)  # as if Ctrl-C had come just after sending
+        assert len(env.reopen(lanes=3).step(np.zeros(3, int)).states) == 3
 
 
 def test_no_server_gives_a_message_that_says_how_to_start_one():

@@ -15,6 +15,7 @@ from pytest import approx
 from agent_client import Agent, ServerError, UserError, connect, play
 from env_server.contest.folder import Contest
 from env_server.contest.records import stored_draw
+from env_server.contest.snapshot import take_snapshot
 from mdp_core.proto.environment_pb2 import ResetRequest
 
 # Action 0 and then action 1 reach the goal for −2. Random play just beats repeating action 2, for −10. The
@@ -221,6 +222,27 @@ def test_a_broken_edit_of_the_settings_leaves_the_contest_running(room):
         path.write_text(good)
 
 
+def test_a_mistyped_world_stops_the_opening_of_its_round():
+    assert "Did you mean 'city'" in Classroom(final=SMALL | {"world": "ctiy"})("open", "--minutes", 5, fails=True)
+
+
+def test_a_frozen_practice_board_stays_as_it_was(room):
+    def board():
+        with Contest(room.folder) as contest:
+            return take_snapshot(contest, time.time())["rounds"][0]["ranking"]
+
+    play("optimistic-adp", room.tickets["s17"])
+    client = room.bare("s17")
+    client.step(client.reset(), 1, [0] * 3)
+    before = board()
+    room("freeze", "--round", "practice")
+    for _ in range(4):
+        client.reset()
+        assert board() == before
+    room("freeze", "--round", "practice", "--undo")
+    assert board() != before
+
+
 def cheat_sheet(room, who):
     """For each lane, the numbers of the true actions 0, 1 and 2, read from the store."""
     run = room.bare(who).reset(round="final")
@@ -267,6 +289,7 @@ def test_nothing_moves_after_the_close_until_an_extension_and_nothing_after_the_
     costs("reveal", "debriefs")
     assert "revealed" in costs("extend", "s1", "--minutes", 5, fails=True)
     assert "revealed" in costs("open", "--minutes", 5, fails=True)
+    assert "revealed" in costs("void", "s0", fails=True)
     rules = {
         "world": "costs.csv",
         "lanes": 2,
@@ -274,8 +297,10 @@ def test_nothing_moves_after_the_close_until_an_extension_and_nothing_after_the_
         "opens": "2001-01-01T00:00:00Z",
         "closes": "2999-01-01T00:00:00Z",
     }
-    costs.configure(rounds={"final": rules})
+    costs.configure(rounds={"final": rules, "again": rules})
     refused("FAILED_PRECONDITION", costs.bare("s1").reset, round="final")
+    refused("FAILED_PRECONDITION", costs.bare("s1").reset, round="again")  # everyone has seen its world
+    assert "debriefs show it" in costs("open", "--round", "again", "--minutes", 5, fails=True)
 
 
 def test_a_final_without_times_is_closed():

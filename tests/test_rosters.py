@@ -87,6 +87,7 @@ def test_grades_refuse_what_the_system_could_not_match_or_would_ignore():
     room = Classroom()
     assert "needs the Username" in room("grades", "g.csv", "--system", "blackboard", fails=True)
     assert "silently ignore" in room("grades", "g.csv", "--system", "canvas", "--title", "Final Score", fails=True)
+    assert "only copy" in room("grades", room.folder / "tickets-0.csv", fails=True)
     room("grades", "g.csv")
     assert [row["Contest final"] for row in read_csv("g.csv")] == [""] * 3  # they can still play
 
@@ -131,6 +132,29 @@ def test_namesakes_stay_apart_and_late_joiners_change_no_ticket():
     assert first.items() <= room.tickets.items()
 
 
+@pytest.mark.parametrize(
+    "teams",
+    [
+        "Email,Team\nzexample@example.edu,Red",
+        'Student ID,Name,Team name\n7001,"Exämple, Zoë",Red',
+        'Student,ID,Team\n"Exämple, Zoë",9100,Red',
+        "Student ID,Username,Team\n007001,ZExample,Red",
+    ],
+)
+def test_a_typed_list_of_teams_finds_the_people_of_a_canvas_list(teams):
+    room = Classroom(people=0)
+    room.enrol(DATA / "rosters/canvas.csv")
+    assert "0 new, which makes 3, with 1 team" in room("roster", write("teams.csv", teams), "--tickets", "t.csv")
+    assert list(room.results()) == ["007001", "007002", "007003"]
+    assert "canvas layout" in room("grades", "g.csv")
+
+
+def test_namesakes_with_no_ids_stay_apart_and_a_bare_login_cannot_choose_between_them():
+    room = Classroom(people=0)
+    assert len(room.enrol(write("r.csv", "name,email\nWei Li,wli@cs.u.edu\nWei Li,wli@math.u.edu\n"))) == 2
+    assert "shares" in room("roster", write("r.csv", "username,team\nwli,Red\n"), "--tickets", "t.csv", fails=True)
+
+
 def test_a_team_shares_one_run_and_one_grade():
     with Classroom(people=0) as room:
         rows = room.enrol(write("r.csv", "id,name,team\n1,Ann,Red\n2,Bob,red\n3,Cy,\n"))
@@ -138,6 +162,8 @@ def test_a_team_shares_one_run_and_one_grade():
         play("random", room.tickets["1"], "final")
         assert rows[0]["alias"] == rows[1]["alias"] != rows[2]["alias"]
         assert [row["finished"] for row in room.results().values()] == [True, True, False]
+        late = write("late.csv", "id,name,team\n4,Di,Red\n")
+        assert "nobody can join" in room("roster", late, "--tickets", "t.csv", fails=True)
         assert "cannot change team" in room(
             "roster", write("r.csv", "id,name,team\n1,Ann,Blue\n"), "--tickets", "t.csv", fails=True
         )

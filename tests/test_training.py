@@ -103,6 +103,14 @@ def test_other_labels_are_refused_with_the_remedy(grid_city, plain_city):
         train(result.agent, plain_city.address)
 
 
+def test_a_setting_that_is_given_wins_over_the_saved_one(grid_city):
+    train("adp:xi=0.5", grid_city.address, episodes=3).save("learner.npz")
+    epsilons = [
+        train(a, grid_city.address, load="learner.npz", episodes=1).agent.epsilon for a in (None, "adp:epsilon=0.5")
+    ]
+    assert epsilons == [1 / 16, 1 / 4]
+
+
 def test_a_learner_saved_in_format_1_still_loads():
     with serve(port=0, plain_ids=True) as server:
         saved = ROOT / "tests/data/learner-1.npz"

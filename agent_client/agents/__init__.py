@@ -1,6 +1,6 @@
 """The built-in agents, one algorithm a file. Each is imported only when it is asked for."""
 
-DEFAULT = "adp"
+DEFAULT, DEFAULT_EPISODES = "adp", 500
 BUILT_IN = {
     "adp": "agent_client.agents.adp:ADP",
     "optimistic-adp": "agent_client.agents.optimistic_adp:OptimisticADP",

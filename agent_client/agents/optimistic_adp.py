@@ -123,7 +123,8 @@ def _cap(outcomes: Records, discount: float, max_steps: int) -> tuple[float, flo
         if outcome["count"]:
             unit = max(unit, outcome["reward"] ** 2 + outcome["scatter"] / outcome["count"])
     unit = math.sqrt(unit) if unit else 1.0
-    best_step, best_end, least_cost, kinds = 0.0, -np.inf, np.inf, [0.0][:0]
+    best_step, best_end, least_cost = 0.0, -np.inf, np.inf
+    kinds = [0.0 for _ in range(0)]  # empty, in the way that tells the compiler its type
     for outcome in outcomes:
         if outcome["count"]:
             reward = _rounded(outcome["reward"] / unit)

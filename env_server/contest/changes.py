@@ -8,8 +8,9 @@ from pathlib import Path
 from env_server.contest.enrolment import Issued, drop_if_empty, issuing
 from env_server.contest.folder import Contest
 from env_server.contest.schedule import Schedule, when
-from env_server.contest.settings import PRACTICE, write_window
+from env_server.contest.settings import write_window
 from mdp_core.errors import UserError
+from mdp_core.ticket import PRACTICE
 
 
 def find_person(contest: Contest, who: str) -> sqlite3.Row:
@@ -26,6 +27,10 @@ def find_person(contest: Contest, who: str) -> sqlite3.Row:
 
 def open_round(contest: Contest, name: str, minutes: float) -> float:
     """Returns the closing time."""
+    from env_server.contest.draws import check_still_secret, draw
+
+    draw(contest, name, "trial", lanes=1)  # a fault in the settings must show here, and not to the class
+    check_still_secret(contest, name)
     now = datetime.now().astimezone()
     closes = now + timedelta(minutes=minutes)
     with contest.store.writing():
@@ -53,9 +58,9 @@ def extend(
 
 
 def void(contest: Contest, name: str, person: sqlite3.Row, reason: str) -> None:
-    contest.settings.round(name)
     store = contest.store
     with store.writing():
+        _unrevealed(contest, name)  # or the run could never be replaced
         run = store.one(
             "SELECT * FROM runs WHERE entrant = ? AND round = ? AND status = 'kept'", person["entrant"], name
         )

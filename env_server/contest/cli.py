@@ -113,7 +113,9 @@ def roster(contest: "Contest", file: Path, tickets: Path, email_domain: str | No
 
     new = enrol(contest, read_roster(file, email_domain), tickets)
     total = contest.store.one("SELECT count(*) FROM people")[0]
-    click.echo(f"Enrolled {len(new)} new, which makes {total}. {tickets} is the only copy of their tickets.")
+    teams = contest.store.one("SELECT count(team) FROM entrants")[0]
+    in_teams = f", with {teams} team(s)" if teams else ""
+    click.echo(f"Enrolled {len(new)} new, which makes {total}{in_teams}. {tickets} is the only copy of their tickets.")
 
 
 @command()

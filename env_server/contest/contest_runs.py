@@ -7,7 +7,7 @@ their requests in order, hides every step until it is on the disk, and gives a f
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Coroutine, Iterator
+from collections.abc import Awaitable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -16,12 +16,12 @@ from env_server.contest import records
 from env_server.contest.folder import Contest
 from env_server.contest.gate import Gate
 from env_server.contest.journal import Entry, Journal
-from env_server.contest.settings import PRACTICE
 from env_server.contest.worker import CANNOT_WRITE, Worker
 from env_server.logs import QuietLog
 from env_server.runs import Caller, Refusal, Run, check_reset
 from mdp_core.errors import UserError
 from mdp_core.proto import environment_pb2 as pb
+from mdp_core.ticket import PRACTICE
 
 Result = TypeVar("Result")
 
@@ -35,6 +35,7 @@ class _Live:
     number: int
     entrant: int
     round: str
+    request_id: str | None
     used: float = field(default_factory=time.time)
     bookmark: records.Bookmark | None = None
 
@@ -42,11 +43,8 @@ class _Live:
 class ContestRuns:
     def __init__(self, contest: Contest, board_url: str) -> None:
         self._contest, self._board_url, self._log = contest, board_url, QuietLog()
-        self._gate, self._worker, self._journal = (
-            Gate(contest),
-            Worker(contest),
-            Journal(contest.folder, self._forget),
-        )
+        self._gate, self._worker = Gate(contest), Worker(contest)
+        self._journal = Journal(contest.folder, self._forget)
         self._live: dict[str, _Live] = {}
         self._busy: dict[int, asyncio.Future[Any]] = {}
         self._calls: Counter[int] = Counter()
@@ -122,10 +120,12 @@ class ContestRuns:
         except UserError as error:
             raise Refusal("NOT_FOUND", str(error)) from None
         self._gate.require_open(name, entrant)
-        if name == PRACTICE:  # the new run will close the old one, which must take no step meanwhile
-            self._forget({live.number for live in self._live.values() if (live.entrant, live.round) == (entrant, name)})
+        for live in [live for live in self._live.values() if (live.entrant, live.round) == (entrant, name)]:
+            if live.number not in self._gate.voided and (name != PRACTICE or request_id == live.request_id):
+                return live.run.id  # a repeated call need not queue for the worker again
+            del self._live[live.run.id]  # the new run will close this one, which must take no step meanwhile
         self._log("%s plays %s", self._gate.aliases[entrant], name)
-        return await self._alone(entrant, self._worker.open(entrant, name, request_id))
+        return await self._alone(entrant, self._keep(entrant, self._worker.open(entrant, name, request_id)))
 
     async def _find(self, caller: Caller, run_id: str) -> _Live:
         while True:
@@ -137,6 +137,16 @@ class ContestRuns:
             await self._alone(entrant, self._load(entrant, run_id))
 
     async def _load(self, entrant: int, run_id: str) -> None:
+        self._playable(entrant, run_id)
+        await self._keep(entrant, self._worker.load(run_id))
+
+    async def _keep(self, entrant: int, loading: Awaitable[Run]) -> str:
+        run = await loading
+        row = self._playable(entrant, run.id)
+        self._live[run.id] = _Live(run, row["number"], entrant, row["round"], row["request_id"] or None)
+        return run.id
+
+    def _playable(self, entrant: int, run_id: str) -> Any:
         row = self._contest.store.one("SELECT * FROM runs WHERE id = ? AND entrant = ?", run_id, entrant)
         if row is None:  # another entrant's run looks just like none
             raise Refusal("NOT_FOUND", "You have no such run. Open one with Reset.")
@@ -144,7 +154,7 @@ class ContestRuns:
             raise Refusal("FAILED_PRECONDITION", "Your instructor voided this run. Play the round again for a new one.")
         if row["status"] == "left":
             raise Refusal("FAILED_PRECONDITION", "This practice run was closed when you opened a newer one.")
-        self._live[run_id] = _Live(await self._worker.load(run_id), row["number"], entrant, row["round"])
+        return row
 
     def _forget(self, numbers: set[int]) -> None:
         """The store is the truth: a forgotten run is replayed from it."""

@@ -12,9 +12,10 @@ from env_server.contest import records
 from env_server.contest.draws import Draw
 from env_server.contest.folder import Contest
 from env_server.contest.pages import render
+from env_server.contest.scores import replay_returns, summary_of
 from env_server.drawing import ARROWS
-from env_server.scoring import Regret, add_returns, forfeit, yardsticks
-from env_server.simulator import Simulator
+from env_server.scoring import Regret, yardsticks
+from env_server.simulator import Trace
 from mdp_core.arrays import Floats
 from mdp_core.files import replacing
 from mdp_core.planners.sweeps import action_values
@@ -32,7 +33,7 @@ def write_debriefs(contest: Contest, name: str, folder: Path, progress: Callable
     runs = store.all(query, name)
     for done, run in enumerate(runs, 1):
         file = f"{re.sub(r'[^a-z0-9]+', '-', run['alias'].lower()).strip('-') or 'entrant'}-{run['id'][:6]}.html"
-        summary, drawn = records.summary_of(store, run), records.stored_draw(store, run)
+        summary, drawn = summary_of(store, run), records.stored_draw(store, run)
         if summary and drawn:
             page = render(
                 "debrief.html",
@@ -52,15 +53,16 @@ def write_debriefs(contest: Contest, name: str, folder: Path, progress: Callable
 
 def _worlds(contest: Contest, run: sqlite3.Row, drawn: Draw) -> list[dict[str, Any]]:
     stage, mdp = drawn.stage, drawn.stage.mdp
-    simulator, regret = Simulator(stage, drawn.luck, run["episodes"]), Regret(stage)
-    returns, (tries, losses) = np.zeros((run["lanes"], run["episodes"])), np.zeros((2, *mdp.begin.shape))
-    for before, seen in records.traces(contest.store, run, simulator):
-        moved = seen.actions != NO_ACTION
-        pair = before["state"][moved].astype(np.int64) * mdp.action_count + seen.actions[moved]
-        tries += np.bincount(pair, minlength=tries.size).reshape(tries.shape)
-        losses += np.bincount(pair, regret.of(before, seen.actions)[moved], tries.size).reshape(tries.shape)
-        add_returns(returns, before, seen.rewards, mdp.discount)
-    mean, marks = (returns + forfeit(stage, simulator.lanes, run["episodes"])).mean(axis=1), yardsticks(stage)
+    regret, (tries, losses) = Regret(stage), np.zeros((2, *mdp.begin.shape))
+
+    def tally(trace: Trace) -> None:
+        before, actions = trace.before, trace.seen.actions
+        moved = actions != NO_ACTION
+        pair = before["state"][moved].astype(np.int64) * mdp.action_count + actions[moved]
+        tries.ravel()[:] += np.bincount(pair, minlength=tries.size)
+        losses.ravel()[:] += np.bincount(pair, regret.of(before, actions)[moved], tries.size)
+
+    mean, marks = replay_returns(contest.store, run, drawn, tally)[0].mean(axis=1), yardsticks(stage)
     best = action_values(mdp.rows, mdp.discount, regret.optimal[-2]).argmax(axis=1)
     scores, terminal, worlds = np.maximum(marks.scores(mean), 0), mdp.terminal, []
     for w, legend in enumerate(drawn.legends):

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from env_server.contest.folder import Contest
-from env_server.contest.settings import PRACTICE, Round
+from env_server.contest.schedule import Schedule
+from env_server.contest.settings import Round
 from env_server.scoring import worth_scoring, yardsticks
 from env_server.simulator import draw_luck
 from env_server.stage import Stage, stage_worlds
@@ -21,8 +22,9 @@ from mdp_core.arrays import Ints
 from mdp_core.errors import UserError
 from mdp_core.mdp import MDP
 from mdp_core.planners import finite_horizon
+from mdp_core.ticket import PRACTICE
 
-MAX_OUTCOMES = 1_000_000  # in all of a run's worlds
+MAX_RUN_OUTCOMES = 1_000_000  # in all of a run's worlds
 MAX_RUN_STEPS = 20_000_000  # lanes × episodes × max_steps, and also states × max_steps
 REDRAWS = 20
 
@@ -76,7 +78,7 @@ def _from_family(name: str, rules: Round, seeds: Iterator[int], lanes: int) -> l
 
     worlds: list[World] = []
     for _ in range(REDRAWS):
-        batch = list(islice(iter(member, None), lanes - len(worlds)))
+        batch = [member() for _ in range(lanes - len(worlds))]
         worlds += [batch[w] for w in worth_scoring(yardsticks(stage_worlds(batch, 0)))]
         if len(worlds) == lanes:
             return worlds
@@ -107,11 +109,16 @@ def rounds_sharing(contest: Contest, name: str) -> list[str]:
     return [other for other in fixed if name in fixed and other != name and signature(other) == signature(name)]
 
 
+def check_still_secret(contest: Contest, name: str) -> None:
+    if shown := set(rounds_sharing(contest, name)) & Schedule(contest).revealed.keys():
+        raise UserError(f"The round {name!r} has the world of {min(shown)!r}, whose debriefs show it. Give it another.")
+
+
 def _checked_size(name: str, rules: Round, world: World) -> World:
     longest = max(rules.episodes, world.mdp.state_count) * world.max_steps
-    if rules.lanes * len(world.mdp.successor) > MAX_OUTCOMES or rules.lanes * longest > MAX_RUN_STEPS:
+    if rules.lanes * len(world.mdp.successor) > MAX_RUN_OUTCOMES or rules.lanes * longest > MAX_RUN_STEPS:
         raise UserError(
-            f"The round {name!r} is too large. Over all its lanes, a run can have {MAX_OUTCOMES:,} outcomes, and "
+            f"The round {name!r} is too large. Over all its lanes, a run can have {MAX_RUN_OUTCOMES:,} outcomes, and "
             f"{MAX_RUN_STEPS:,} for episodes × max_steps and for states × max_steps."
         )
     return world

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from env_server.contest.enrolment import stored_person
+from env_server.contest.enrolment import holds_tickets, stored_person
 from env_server.contest.folder import Contest
 from env_server.contest.roster import Person
 from env_server.contest.standings import results
@@ -62,6 +62,8 @@ def export_grades(
     contest: Contest, name: str, path: Path, system: str | None, title: str, points: float, full_marks: float
 ) -> tuple[str, list[sqlite3.Row]]:
     """A score of `full_marks` or more earns `points`. Returns the system, and the people left blank."""
+    if holds_tickets(path):
+        raise UserError(f"{path} may be the only copy of some tickets. Choose another name.")
     found = results(contest, name, time.time())
     if not found:
         raise UserError("Nobody is enrolled. Import a class list with `contest roster`.")

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from env_server.contest.store import open_store
 from env_server.logs import QuietLog
 
-ROWS_A_STATEMENT = 1000
-
 
 class Entry(NamedTuple):
     run: int
@@ -29,6 +27,7 @@ class Journal:
         """`forget` gets the runs whose steps could not be written, before anyone else hears of it."""
         self._store, self._forget = open_store(folder), forget
         self._thread, self._log = ThreadPoolExecutor(1, "journal"), QuietLog(logging.ERROR)
+        self._most = min(1000, self._store.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(Entry._fields))
         self._waiting: list[tuple[Entry, asyncio.Future[bool]]] = []
         self._writer: asyncio.Task[None] | None = None
 
@@ -47,7 +46,7 @@ class Journal:
     async def _drain(self) -> None:
         """While one commit is under way the next gathers, so batches grow with the load."""
         while self._waiting:
-            batch, self._waiting = self._waiting[:ROWS_A_STATEMENT], self._waiting[ROWS_A_STATEMENT:]
+            batch, self._waiting = self._waiting[: self._most], self._waiting[self._most :]
             entries = [entry for entry, _ in batch]
             written = await asyncio.get_running_loop().run_in_executor(self._thread, self._write, entries)
             if not written:

@@ -7,7 +7,7 @@ import numpy as np
 
 from env_server.contest.draws import draw
 from env_server.contest.folder import Contest
-from env_server.contest.records import Summary, episode_scores, summarise
+from env_server.contest.scores import Summary, episode_scores, summarise
 
 WORLDS = 128  # for a reference line
 

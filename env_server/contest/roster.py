@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ COLUMNS = {
     "username": ("sis login id", "login", "login id", "netid"),
     "email": ("email address", "mail"),
     "section": (),
-    "team": (),
+    "team": ("team name",),  # not "group", which course systems use for tutorials
     "alias": (),
     "end_of_line_indicator": (),
 }
@@ -41,20 +40,6 @@ class Person(NamedTuple):
     place: str = ""
     """The file and line, for messages."""
 
-    def keys(self) -> Iterator[tuple[str, ...]]:
-        """Any one of these in common makes two rows the same person."""
-        name, username, email = (
-            self.name.casefold(),
-            self.identity.get("username", "").casefold(),
-            self.email.casefold(),
-        )
-        yield "id", self.id.casefold()
-        yield "number", self.id.lstrip("0"), name  # a spreadsheet drops leading zeros
-        for kind, handle in (("email", email), ("username", username)):
-            if handle:
-                yield kind, handle
-                yield "handle", handle.partition("@")[0], name  # Canvas knows the login, and Moodle the email
-
 
 def read_roster(path: Path, email_domain: str | None = None) -> list[Person]:
     table = read_table(path, COLUMNS, REQUIRED)
@@ -74,7 +59,7 @@ def _system(table: Table) -> str:
         return "canvas"
     if "id number" in headings:
         return "moodle"
-    return "blackboard" if {"username", "student id"} <= headings else "generic"
+    return "blackboard" if {"last name", "first name", "username", "student id"} <= headings else "generic"
 
 
 def _person(table: Table, row: int, email_domain: str | None) -> Person | None:

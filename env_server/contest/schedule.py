@@ -8,10 +8,8 @@ from env_server.contest.settings import Phase
 
 class Schedule:
     def __init__(self, contest: Contest) -> None:
-        store, self._windows = (
-            contest.store,
-            {name: contest.settings.window(name) for name in contest.settings.rounds},
-        )
+        store = contest.store
+        self._windows = {name: contest.settings.window(name) for name in contest.settings.rounds}
         self._extensions = {(entrant, name): closes for entrant, name, closes in store.all("SELECT * FROM extensions")}
         self.revealed = dict(map(tuple, store.all("SELECT round, at FROM marks WHERE kind = 'revealed'")))
         self.frozen = dict(map(tuple, store.all("SELECT round, at FROM marks WHERE kind = 'frozen'")))

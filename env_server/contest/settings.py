@@ -10,9 +10,9 @@ from mdp_core.addresses import is_loopback, join_address, split_address
 from mdp_core.errors import UserError, choices
 from mdp_core.files import read_bytes, read_toml, replacing, to_text
 from mdp_core.settings import Settings, checked
+from mdp_core.ticket import PRACTICE
 
 FILE = "contest.toml"
-PRACTICE = "practice"
 MAX_BYTES = 1_000_000
 
 Phase = Literal["waiting", "open", "closed"]

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from env_server.contest.folder import Contest
-from env_server.contest.records import Summary
 from env_server.contest.references import reference_lines
 from env_server.contest.schedule import Schedule
-from env_server.contest.settings import PRACTICE
+from env_server.contest.scores import Summary
 from env_server.contest.standings import standings
+from mdp_core.ticket import PRACTICE
 
 
 def take_snapshot(contest: Contest, now: float) -> dict[str, Any]:

@@ -4,13 +4,14 @@ import math
 import sqlite3
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import islice
 from statistics import fmean
 from typing import Literal
 
 from env_server.contest.folder import Contest
-from env_server.contest.records import Summary, summary_of
 from env_server.contest.schedule import Schedule
-from env_server.contest.settings import PRACTICE
+from env_server.contest.scores import Summary, summary_of
+from mdp_core.ticket import PRACTICE
 
 PRACTICE_RUNS = 3  # the latest ones, whose mean is shown
 STUCK_AFTER = 120  # seconds without a step
@@ -18,12 +19,13 @@ STUCK_AFTER = 120  # seconds without a step
 Status = Literal["never connected", "not started", "playing", "stuck", "finished", "unfinished"]
 
 _LATEST_RUNS = """
-SELECT runs.*, steps, played, coalesce(at, opened) AS active FROM entrants
+SELECT runs.*, steps, played, coalesce(at, runs.opened) AS active, next.opened AS replaced FROM entrants
 JOIN runs ON runs.number IN (
-    SELECT number FROM runs WHERE entrant = entrants.number AND round = ? AND status != 'void'
+    SELECT number FROM runs WHERE entrant = entrants.number AND round = ? AND status != 'void' AND opened <= ?
     ORDER BY attempt DESC LIMIT ?)
+LEFT JOIN runs AS next ON (next.entrant, next.round, next.attempt) = (runs.entrant, runs.round, runs.attempt + 1)
 LEFT JOIN steps ON run = runs.number AND sequence = (SELECT max(sequence) FROM steps WHERE run = runs.number)
-ORDER BY attempt DESC
+ORDER BY runs.attempt DESC
 """
 
 
@@ -45,29 +47,34 @@ def standings(contest: Contest, name: str, now: float, frozen_at: float = math.i
     store, counted = contest.store, PRACTICE_RUNS if name == PRACTICE else 1
     contest.settings.round(name)
     with store.reading():
-        schedule, runs = Schedule(contest), defaultdict(list)
-        for run in store.all(_LATEST_RUNS, name, counted + 1):
-            runs[run["entrant"]].append(run)
+        schedule = Schedule(contest)
+        latest_runs = {run["entrant"]: run for run in store.all(_LATEST_RUNS, name, math.inf, 1)}
+        earlier_runs = defaultdict(list)
+        for run in store.all(_LATEST_RUNS, name, frozen_at, counted + 1):  # one may still be under way
+            earlier_runs[run["entrant"]].append(run)
         entrants = store.all(
             "SELECT *, EXISTS (SELECT 1 FROM runs WHERE entrant = entrants.number) AS seen FROM entrants"
         )
 
+    def shown(run: sqlite3.Row, closed_at: float) -> Summary | None:
+        episodes, cut_at = run["lanes"] * run["episodes"], min(closed_at, run["replaced"] or math.inf)
+        if (run["played"] != episodes and cut_at == math.inf) or not (summary := summary_of(store, run)):
+            return None
+        return summary if (summary.at if summary.played == episodes else cut_at) <= frozen_at else None
+
     def standing(entrant: sqlite3.Row) -> Standing:
-        number, alias, mine = entrant["number"], entrant["alias"], runs[entrant["number"]]
-        closed, closes = schedule.phase(name, now, number) == "closed", schedule.closes(name, number)
-        if not mine:  # all is unplayed, which counts at the worst policy's return: no better than blind
-            zero = Summary(0.0, None, []) if closed and name != PRACTICE and closes <= frozen_at else None
+        number, alias = entrant["number"], entrant["alias"]
+        closed = schedule.phase(name, now, number) == "closed"
+        closed_at = schedule.closes(name, number) if closed else math.inf
+        if not (latest := latest_runs.get(number)):  # all is unplayed, and the worst policy is no better than blind
+            zero = Summary(0.0, None, []) if closed and name != PRACTICE and closed_at <= frozen_at else None
             return Standing(number, alias, "not started" if entrant["seen"] else "never connected", summary=zero)
-        latest = mine[0]
         progress = (latest["played"] or 0) / (latest["lanes"] * latest["episodes"])
-        ended = mine if progress == 1 or closed or latest["status"] == "left" else mine[1:]
-        end_times = {latest["number"]: latest["active"] if progress == 1 else closes}
-        found = ((run, summary_of(store, run)) for run in ended[:counted])
-        shown = [s for run, s in found if s and min(end_times.get(run["number"], s.at), now) <= frozen_at]
         status: Status = "playing" if now - latest["active"] < STUCK_AFTER else "stuck"
-        if ended is mine:
+        if progress == 1 or closed or latest["status"] == "left":
             status = "finished" if progress == 1 else "unfinished"
-        return Standing(number, alias, status, progress, latest["steps"] or 0, latest["active"], _mean(shown))
+        summaries = list(islice(filter(None, (shown(run, closed_at) for run in earlier_runs[number])), counted))
+        return Standing(number, alias, status, progress, latest["steps"] or 0, latest["active"], _mean(summaries))
 
     return [standing(entrant) for entrant in entrants]
 

@@ -1,6 +1,7 @@
 """The contest server's slow work, done in another process so that nobody's steps wait for it."""
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool
@@ -8,11 +9,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from env_server.contest import records
+from env_server.contest import opening, records
 from env_server.contest.folder import Contest
 from env_server.contest.settings import ContestSettings
 from env_server.contest.store import Store, open_store
+from env_server.logs import QuietLog
 from env_server.runs import Refusal, Run
+from mdp_core.errors import UserError
 from mdp_core.processes import worker_pool
 
 Result = TypeVar("Result")
@@ -22,13 +25,14 @@ CANNOT_WRITE = "The server cannot write to its disk, so nothing was changed. Tel
 
 class Worker:
     def __init__(self, contest: Contest) -> None:
-        self._contest, self._pool = contest, worker_pool(1)
+        self._contest, self._pool, self._log = contest, worker_pool(1), QuietLog(logging.ERROR)
 
     def warm_up(self) -> None:
         """Also proves that every round can be drawn."""
         self._pool.submit(_warm_up, self._contest.folder, self._contest.settings).result()
 
-    async def open(self, entrant: int, name: str, request_id: str) -> str:
+    async def open(self, entrant: int, name: str, request_id: str) -> Run:
+        """It comes loaded, or its first step would wait behind everyone else's opening."""
         return await self._call(_open, self._contest.settings, entrant, name, request_id)
 
     async def load(self, run_id: str) -> Run:
@@ -46,6 +50,9 @@ class Worker:
             return await asyncio.wrap_future(pool.submit(job, self._contest.folder, *arguments))
         except sqlite3.OperationalError:
             raise Refusal("RESOURCE_EXHAUSTED", CANNOT_WRITE) from None
+        except UserError as error:  # its text may tell of the world
+            self._log("A run could not be opened. %s", error)
+            raise Refusal("FAILED_PRECONDITION", "This round's settings have a fault. Tell your instructor.") from None
         except BrokenProcessPool:
             if pool is self._pool:
                 self._pool = worker_pool(1)
@@ -57,9 +64,9 @@ def _store(folder: Path) -> Store:
     return open_store(folder)
 
 
-def _open(folder: Path, settings: ContestSettings, entrant: int, name: str, request_id: str) -> str:
+def _open(folder: Path, settings: ContestSettings, entrant: int, name: str, request_id: str) -> Run:
     with Contest(folder, settings) as contest:
-        return records.open_run(contest, entrant, name, request_id)
+        return records.load_run(contest.store, opening.open_run(contest, entrant, name, request_id))
 
 
 def _load(folder: Path, run_id: str) -> Run:
@@ -72,4 +79,4 @@ def _history(folder: Path, run_id: str, first: int, mark: records.Bookmark | Non
 
 def _warm_up(folder: Path, settings: ContestSettings) -> None:
     with Contest(folder, settings) as contest:
-        records.try_rounds(contest)
+        opening.try_rounds(contest)

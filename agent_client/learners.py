@@ -9,7 +9,7 @@ from mdp_core import wire
 from mdp_core.arrays import Ints
 
 
-class Team:
+class Learners:
     def __init__(self, agents: list[Agent], lanes: int) -> None:
         self.agents = agents
         self._by_lane = agents * (lanes // len(agents))
