@@ -1,6 +1,7 @@
 """The planners against independent oracles: a linear program, dense algebra and brute force."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,9 +10,10 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.optimize import linprog
 
+from benchmarks.worlds import field
 from env_server.worlds import load_world
 from mdp_core.errors import UnboundedError, UserError
-from mdp_core.mdp import MDP
+from mdp_core.mdp import MDP, row_entries
 from mdp_core.planners import Solution, evaluate_policy, finite_horizon, policy_iteration, solve, value_iteration
 
 
@@ -76,6 +78,23 @@ def test_every_planner_agrees_with_the_linear_program(problem):
             solution = planner(mdp, start=start)
             assert solution.values == approx(exact, abs=1e-6)
             assert evaluate_policy(mdp, solution.policy, method="direct") == approx(exact, abs=1e-6)
+
+
+@pytest.mark.parametrize("discount", [0.9, 0.999, 1])
+def test_a_change_in_one_corner_reaches_every_state_that_it_should(discount):
+    """`solve` passes over settled states, on a cold start and even more on a warm one."""
+    before = field(20, seed=3, walls=0, pits=0.03).overriding(discount).mdp
+    after = replace(before, reward=np.where(before.reward == 1, 3.0, before.reward))
+    start = None
+    for mdp in (before, after, before):
+        state, action, at = row_entries(mdp.begin, mdp.end)
+        rows = zip(
+            state, action, mdp.successor[at], mdp.probability[at], mdp.reward[at], mdp.terminated[at], strict=True
+        )
+        moves, payoff, offered = dense(rows, *mdp.begin.shape)
+        offered[mdp.terminal, 0] = True
+        start = solve(mdp, start=start)
+        assert start.values == approx(linear_program(moves, payoff, offered, discount), abs=1e-5)
 
 
 @settings(max_examples=200)

@@ -14,7 +14,7 @@ from mdp_core.arrays import Floats, Ints
 from mdp_core.errors import PlanningError, UserError
 from mdp_core.jit import kernel
 from mdp_core.mdp import INDEX, Plannable, Rows
-from mdp_core.planners import graph, sweeps
+from mdp_core.planners import endless, episodic, graph
 from mdp_core.planners.chains import follow
 
 
@@ -28,7 +28,7 @@ class Solution(NamedTuple):
 
 def solve(mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None) -> Solution:
     """The optimal values and policy, by the quickest method: a few evaluation sweeps per improvement."""
-    return _plan(mdp.rows, mdp.discount, 3, tolerance, start)
+    return _plan(mdp.rows, mdp.discount, episodic.QUICK, tolerance, start)
 
 
 def policy_iteration(mdp: Plannable, *, tolerance: float | None = None, start: Solution | None = None) -> Solution:
@@ -103,22 +103,22 @@ def _sweep(
     """Picks the start and the order of sweeps. Rows come in pieces, which halves the cost of the call."""
     rows, states, cold = Rows(begin, end, successor, carry, payoff), len(payoff), len(values) == 0
     if cold:
-        values, policy = np.zeros(states), np.zeros(states, INDEX)
+        values, policy = np.empty(states), np.empty(states, INDEX)
     for s in range(states):  # a start may come from another MDP
-        if policy[s] >= payoff.shape[1] or payoff[s, policy[s]] == -np.inf:
+        if cold or policy[s] >= payoff.shape[1] or payoff[s, policy[s]] == -np.inf or not abs(values[s]) < 1e300:
             policy[s] = payoff[s].argmax()
-        values[s] = values[s] if np.isfinite(values[s]) else 0.0
+            values[s] = payoff[s, policy[s]]
     if discount < 1 and graph.endless(rows):
-        return values, policy, sweeps.iterate_endless(rows, discount, values, policy, count, tolerance)
+        return values, policy, endless.iterate(rows, discount, values, policy, count, tolerance)
     if cold or discount == 1:
         order, reached = graph.outward(rows, np.zeros(states, np.bool_))
         if discount == 1 and reached < states:
             return values, policy, np.inf
         if cold:
-            values, policy = sweeps.first_guess(rows, discount, order)
-    else:  # value flows from the better states to the worse
-        order = np.argsort(-values).astype(INDEX)
-    return values, policy, sweeps.iterate(rows, discount, values, policy, order, count, tolerance)
+            values, policy = episodic.first_guess(rows, discount, order)
+    else:
+        order = episodic.best_first(values)
+    return values, policy, episodic.iterate(rows, discount, values, policy, order, count, tolerance)
 
 
 def _allowed(values: Floats, tolerance: float | None) -> float:
