@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import chain, filterfalse, islice
 from typing import TypeVar
 
 import numpy as np
@@ -17,6 +18,7 @@ NO = {"false", "f", "no", "n", "0", "0.0", "", "falsch", "faux", "falso", "onwaa
 
 _TIDY = str.maketrans({"−": "-", "–": "-"} | dict.fromkeys("\u00a0\u202f’'", ""))
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # 1,250 could be 1250 or 1.25
+_SURE_POINT = re.compile(r"-?[0-9]{1,30}\.[0-9]{4,}")
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}([, ]\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+(,\d*)?"),
@@ -48,7 +50,9 @@ class Numbers:
     """Reads a table's numeric columns: 0.25, 0,25, 25%, 1/4 and 2.5e-1 are all a quarter."""
 
     def __init__(self, table: Table, *columns: str) -> None:
-        cells = (cell.translate(_TIDY) for column in columns for cell in set(table.columns[column]))
+        distinct = {cell for column in columns for cell in table.columns[column]}
+        one_plain = islice(filter(_SURE_POINT.fullmatch, distinct), 1)  # it speaks for all of its kind
+        cells = (cell.translate(_TIDY) for cell in chain(one_plain, filterfalse(_SURE_POINT.fullmatch, distinct)))
         marks = {_decimal_mark(cell) for cell in cells if not _EITHER.fullmatch(cell.rstrip("% "))} - {None}
         self._mark = marks.pop() if len(marks) == 1 else None
         self._points_are_plain = table.separator != ";" and not marks
@@ -58,6 +62,8 @@ class Numbers:
         return np.array(_parse_column(table, column, self._parse), np.float64)
 
     def _parse(self, cell: str) -> float:
+        if _SURE_POINT.fullmatch(cell):  # as programs write numbers, a million at a time
+            return float(cell)
         text = cell.translate(_TIDY)
         if text.endswith("%"):
             value = self._decimal(text[:-1].strip()) / 100

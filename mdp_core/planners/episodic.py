@@ -26,7 +26,8 @@ def iterate(
     cost, prize = _cost_and_prize(rows) if discount == 1 else (0.0, 0.0)
     if discount == 1 and cost <= 0:
         return np.inf
-    done, first, sources = 0, np.empty(0, INDEX), np.empty(0, INDEX)
+    first: Ints = np.empty(0, INDEX)  # the predecessors, found when they are first needed
+    sources, done = first, 0
     while done < MAX_SWEEPS:
         before = values.copy()
         change = improve(rows, discount, values, policy, order, 0.0)
