@@ -12,7 +12,7 @@ from string import Template
 from typing import Self
 
 from env_server.contest import settings, store
-from env_server.contest.presets import PRESETS
+from env_server.contest.presets import ADP, PRESETS
 from env_server.contest.settings import ContestSettings, read_settings
 from mdp_core.errors import UserError
 from mdp_core.files import creating, read_bytes
@@ -94,7 +94,7 @@ def create_contest(folder: Path, preset: str, address: str, tls: bool | None = N
     template = Template((Path(__file__).parent / "templates" / settings.FILE).read_text("utf-8"))
     host = checked(ContestSettings, {"address": address, "rounds": {"any": PRESETS[preset]}}, "--address").host
     choice = "# tls = true" if tls is None else f"tls = {str(tls).lower()}"
-    create_folder(folder, template.substitute(PRESETS[preset], address=address.strip(), tls=choice), host)
+    create_folder(folder, template.substitute(PRESETS[preset], address=address.strip(), tls=choice, adp=ADP[preset]), host)
 
 
 def create_folder(folder: Path, settings_text: str, host: str) -> None:
