@@ -30,8 +30,8 @@ class TrialRecorder:
     """Watches a training, and keeps each episode once it has ended."""
 
     def __init__(self) -> None:
-        self._under_way: dict[int, list[tuple[int, int, float, int, bool]]] = defaultdict(list)
-        self._ended: list[list[tuple[int, int, float, int, bool]]] = []
+        self._under_way: dict[int, list[Percept]] = defaultdict(list)
+        self._ended: list[list[Percept]] = []
 
     def __call__(self, step: wire.History) -> None:
         lanes = zip(*(column.tolist() for column in step), strict=True)
@@ -50,6 +50,11 @@ def read_trials(path: Path) -> Trials:
     table = read_table(path, COLUMNS, required=list(COLUMNS)[:5])
     states, (state, arrival) = numbered(table.filled("state"), table.filled("next_state"))
     actions, (action,) = numbered(table.filled("action"))
+    spellings: dict[str, str] = {}
+    for name in actions:
+        if (first := spellings.setdefault(name.casefold(), name)) != name:
+            cause = f"the action {name!r} differs from {first!r} only in case. Spell them alike, or rename one."
+            raise table.error(table.columns["action"].index(name), cause)
     if len(states) * len(actions) > MAX_PAIRS:
         raise UserError(f"{path}: {len(states):,} states × {len(actions):,} actions is over {MAX_PAIRS:,}.")
     trial = numbered(table.filled("trial"))[1][0]

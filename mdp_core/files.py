@@ -10,6 +10,8 @@ from typing import Any, BinaryIO
 
 from mdp_core.errors import UserError
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def read_bytes(path: Path, limit: int) -> bytes:
     try:
@@ -24,12 +26,11 @@ def read_bytes(path: Path, limit: int) -> bytes:
 def to_text(path: Path, data: bytes) -> str:
     import charset_normalizer
 
-    # Left to choose among all encodings, it garbles Western names. Maps and tables look like noise to it,
-    # so the threshold for noise is lifted.
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None:
+    # Its own ranking garbles names, and takes maps and tables for noise: the first encoding that fits wins.
+    fitting = charset_normalizer.from_bytes(data, cp_isolation=ENCODINGS, threshold=10)
+    if not fitting:
         raise UserError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return str(match)
+    return str(min(fitting, key=lambda match: ENCODINGS.index(match.encoding)))
 
 
 def read_toml(path: Path, limit: int) -> dict[str, Any]:

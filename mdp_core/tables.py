@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -99,7 +100,7 @@ def _collect(
         cells += map(shared.setdefault, row, row)
     if not lines:
         raise UserError(f"{path} has a header but no rows.")
-    clean = {cell: _unescape(cell.strip()) for cell in shared}
+    clean = {cell: _unescape(unicodedata.normalize("NFC", cell).strip()) for cell in shared}
     columns = {name: [clean[cell] for cell in cells[place::width]] for name, place in places.items()}
     return Table(path, columns, {name: header[place].strip() for name, place in places.items()}, lines, separator)
 

@@ -29,8 +29,9 @@ def belief(agent, state=0):
 
 def share_near_optimal(agents, stage, within):
     def expected(agent):
-        known, policy = agent.knowledge(), np.zeros(stage.mdp.state_count, int)
+        known, policy = agent.knowledge(), np.zeros(stage.state_bound, int)
         policy[known["states"]] = known["policy"]
+        policy = policy[stage.label]
         return stage.at_start(finite_horizon(stage.mdp, stage.max_steps, policy))[0]
 
     best = stage.at_start(finite_horizon(stage.mdp, stage.max_steps))[0]

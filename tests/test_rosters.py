@@ -113,6 +113,7 @@ def test_the_ticket_file_is_never_overwritten_and_a_failure_enrols_nobody():
     [
         ("id,name\n1.23457E+11,Ann", "line 2: a spreadsheet has turned"),
         ("id,name\n,Ann", "line 2: this row has no id"),
+        ("id,name\n1,Ann\nTotal,", "line 3: 'Total' has no name"),
         ("name\nAnn", "found no header"),
         ("id,name,email\n1,Ann,a@x.edu\n2,Bob,a@x.edu", "line 3: Bob (2) shares"),
         ("id,name,alias\n1,Ann,Owl\n2,Bob,Owl", "already taken"),

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -12,6 +13,7 @@ from pytest import approx
 
 from env_server import load_world, serve
 from mdp_core.errors import UserError
+from mdp_core.files import to_text
 
 CLEAN = (
     HEADER
@@ -170,3 +172,19 @@ def test_interleaved_trials_are_sorted_out():
 )
 def test_faulty_trials_are_explained(rows, message):
     assert message in passive(rows, fails=True)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["−0.04", "Deë Sälé-Niçnönö", "铬滇盒炽铬滇盒炽", "é"])
+@pytest.mark.parametrize("around", ["", "# a comment = [1, 2]\n" * 80], ids=["alone", "in a long file"])
+def test_a_few_letters_beyond_ascii_are_never_garbled(encoding, text, around):
+    whole = f'{around}title = "{text}"\n{around}'
+    assert to_text(Path("any"), whole.encode(encoding)) == whole
+
+
+def test_names_that_look_alike_are_one_name_or_an_error():
+    rows = "state,action,next_state,probability,reward\ncafé,go,{},1,1\n"
+    assert load_world(write("w.csv", rows.format("cafe\u0301"))).state_names == ["café"]
+    assert "line 2: the next_state 'Café'" in env_server("solve", write("w.csv", rows.format("Café")), fails=True)
+    trials = write("t.csv", "trial,state,action,reward,next_state\n1,a,Up,0,b\n1,b,UP,1,c\n")
+    assert "line 3: the action 'UP'" in agent_client("passive", trials, fails=True)

@@ -94,7 +94,9 @@ def create_contest(folder: Path, preset: str, address: str, tls: bool | None = N
     template = Template((Path(__file__).parent / "templates" / settings.FILE).read_text("utf-8"))
     host = checked(ContestSettings, {"address": address, "rounds": {"any": PRESETS[preset]}}, "--address").host
     choice = "# tls = true" if tls is None else f"tls = {str(tls).lower()}"
-    create_folder(folder, template.substitute(PRESETS[preset], address=address.strip(), tls=choice, adp=ADP[preset]), host)
+    create_folder(
+        folder, template.substitute(PRESETS[preset], address=address.strip(), tls=choice, adp=ADP[preset]), host
+    )
 
 
 def create_folder(folder: Path, settings_text: str, host: str) -> None:

@@ -1,7 +1,6 @@
 """Class lists as course systems export them, or as people type them."""
 
 import re
-import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,7 +63,7 @@ def _system(table: Table) -> str:
 
 def _person(table: Table, row: int, email_domain: str | None) -> Person | None:
     """None for the rows that are not people."""
-    cells = dict.fromkeys(COLUMNS, "") | {name: _tidy(column[row]) for name, column in table.columns.items()}
+    cells = dict.fromkeys(COLUMNS, "") | {name: " ".join(column[row].split()) for name, column in table.columns.items()}
     system = _system(table)
     if system == "canvas" and not (cells["id"] or cells["sis_user_id"] or cells["username"]):
         return None  # "Points Possible", and the like
@@ -82,6 +81,8 @@ def _person(table: Table, row: int, email_domain: str | None) -> Person | None:
     person_id = cells["student_id"] or cells["sis_user_id"] or own_id or cells["email"] or cells["username"]
     if not person_id:
         raise table.error(row, "this row has no id, email or username. Give it one, or delete it.")
+    if not (_name(cells, system) or cells["email"] or cells["username"]):
+        raise table.error(row, f"{person_id!r} has no name, email or username. Give it one, or delete the row.")
     identity = {name: cells[name] for name in IDENTITY if cells[name]} | {"system": system}
     place = f"{table.path}, line {table.lines[row]}"
     return Person(
@@ -103,7 +104,3 @@ def _email(cells: dict[str, str], domain: str | None) -> str:
     if cells["email"] or "@" in cells["username"]:
         return cells["email"] or cells["username"]
     return f"{cells['username']}@{domain.lstrip('@')}" if domain and cells["username"] else ""
-
-
-def _tidy(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", cell).split())

@@ -89,6 +89,13 @@ def _endings(moves: Table, has_rows: Bools, probability: Floats) -> tuple[Bools,
     arrivals = moves.columns["next_state"]
     if "terminated" not in moves.columns:
         ends = list(dict.fromkeys(arrivals[row] for row in np.flatnonzero(~has_rows).tolist()))
+        with_rows = {name.casefold(): name for name in set(moves.columns["state"])}
+        for name in ends:
+            if name.casefold() in with_rows:
+                cause = (
+                    f"the next_state {name!r} has no rows, but {with_rows[name.casefold()]!r} has. Spell them alike."
+                )
+                raise moves.error(arrivals.index(name), cause)
         shown = ", ".join(ends[:20]) + (f" and {len(ends) - 20:,} more" if len(ends) > 20 else "")
         return ~has_rows, (f"Terminal, because they have no rows: {shown}",) if ends else ()
     terminated = flags(moves, "terminated")
