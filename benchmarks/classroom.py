@@ -8,6 +8,7 @@ import click
 import psutil
 
 from benchmarks.report import Row, print_ratios, serving
+from env_server import load_world
 from env_server.contest.crowd import drive
 from env_server.contest.folder import Contest, create_contest
 from env_server.contest.rehearsal import understudy
@@ -31,7 +32,11 @@ def run() -> None:
             with Contest(folder) as contest:
                 with understudy(contest, "final", entrants) as copy:
                     ours, held = drive(copy.tickets, "final", SECONDS), memory(copy.process)
-                lanes = contest.settings.rounds["final"].lanes
+                    distant = drive(copy.tickets, "final", SECONDS, latency=0.05)
+                rules = contest.settings.rounds["final"]
+                longest = rules.episodes * load_world(rules.world).max_steps
+                minutes = (ours["opening_seconds"] + longest * entrants / distant["messages_per_second"]) / 60
+                lanes = rules.lanes
                 with serving("benchmarks.peers.echo", "--lanes", lanes, "--tls", *contest.tls_files or ()) as (
                     address,
                     _,
@@ -40,7 +45,10 @@ def run() -> None:
                     bare = drive(tickets, "final", SECONDS)["messages_per_second"]
         work, rate = f"{preset}, {entrants:,} entrants", ours["messages_per_second"]
         rows.append((work, rate, "echo", bare, rate / bare, 0.5 if entrants == 300 else None))
-        details.append((work, len(ours["errors"]), ours["opening_seconds"], ours["p99_ms"], held))
+        details.append(
+            (work, len(ours["errors"] + distant["errors"]), ours["opening_seconds"], ours["p99_ms"], held, minutes)
+        )
     print_ratios("A contest", "messages/s", rows)
     click.echo()
-    print_table(("", "errors", "seconds to open all runs", "p99 round trip, ms", "memory, MB"), details, decimals=1)
+    header = ("", "errors", "seconds to open all runs", "p99 round trip, ms", "MB", "longest run at 50 ms, minutes")
+    print_table(header, details, decimals=1)

@@ -16,7 +16,7 @@ from benchmarks.report import Row, in_turns, print_ratios, serving
 from env_server.contest.crowd import drive
 from mdp_core.ticket import Ticket
 
-ROUNDS, MESSAGES = 7, 3000
+MESSAGES = 1500
 GYM = "agent_client.gym:BlackboxMDP-v0"
 
 
@@ -64,22 +64,27 @@ def run() -> None:
         rate = in_turns(
             {
                 "echo": partial(echo.rate, empty, MESSAGES),
-                "random": partial(training_rate, "random", city, episodes=150),
-                "adp": partial(training_rate, "adp", city, episodes=500),
+                "random": partial(training_rate, "random", city, episodes=85),
+                "adp": partial(training_rate, "adp", city, episodes=200),
                 "dm-env-rpc": partial(dm_env.rate, dm, MESSAGES),
                 "OpenEnv, blocking": partial(open_env.blocking_rate, other, MESSAGES),
                 "OpenEnv, async": partial(open_env.async_rate, other, MESSAGES),
                 "loop": partial(loop_rate, partial(connect, city)),
                 "gym": partial(loop_rate, partial(gymnasium.make, GYM, address=city)),
-                "random, 500 states": partial(training_rate, "random", big, episodes=20),
-                "adp, 500 states": partial(training_rate, "adp", big, episodes=100),
+                "random, 500 states": partial(training_rate, "random", big, episodes=8),
+                "adp, 500 states": partial(training_rate, "adp", big, episodes=40),
+            },
+            rounds=15,
+        )
+        rate |= in_turns(
+            {
                 "4096": partial(training_rate, "random", lake, episodes=100, lanes=4096),
                 "vector": lambda: vector_rate(gymnasium.make_vec(GYM, 4096, address=lake), 4096, 300),
                 "EnvPool": envpool_rate,
                 "lanes": partial(training_rate, "adp", city, episodes=200, lanes=256),
                 "repeats": partial(training_rate, "adp", city, episodes=200, repeats=100),
             },
-            ROUNDS,
+            rounds=7,
         )
         crowd_echo, shares = start("benchmarks.peers.echo", "--lanes", 1), []
 
