@@ -3,6 +3,8 @@
 import os
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import click
@@ -55,7 +57,8 @@ def run() -> None:
         entries = comparing.compare(worlds, AGENTS, REPEATS, EPISODES, SEED, 120, pool, progress)
     agents = list(AGENTS)
     if python := os.environ.get("RLBERRY_PYTHON"):
-        entries += [ucbvi(python, name, world) for name, world in worlds.items()]
+        with ThreadPoolExecutor(os.cpu_count()) as threads:  # each waits for a process
+            entries += threads.map(partial(ucbvi, python), worlds, worlds.values())
         agents.append(PEER)
     else:
         click.echo("RLBERRY_PYTHON is not set, so UCBVI is left out. `make bench` sets it.")
@@ -66,4 +69,4 @@ def run() -> None:
     click.echo(f"\nRegret over {EPISODES} episodes, with 95% intervals\n")
     print_table(("world", *agents), rows)
     if python:
-        comparing.plot(entries, Path(__file__).parent.parent / "docs" / "regret.png", logarithmic=True)
+        comparing.plot(entries, Path(__file__).parent.parent / "docs" / "regret.png")

@@ -98,7 +98,7 @@ def write_csv(entries: list[Entry], path: Path) -> None:
     write_table(path, ("world", "agent", "repeat", "episode", "regret", "discounted_return"), rows())
 
 
-def plot(entries: list[Entry], path: Path, logarithmic: bool = False) -> None:
+def plot(entries: list[Entry], path: Path) -> None:
     """Cumulative regret with its 95% band, one panel a world."""
     worlds, agents = (list(dict.fromkeys(e.world for e in entries)), list(dict.fromkeys(e.agent for e in entries)))
     columns = min(3, len(worlds))
@@ -111,7 +111,6 @@ def plot(entries: list[Entry], path: Path, logarithmic: bool = False) -> None:
         if found is not None:
             colour = charts.COLOURS[agents.index(agent) % len(charts.COLOURS)]
             charts.draw_band(panels[world], found.regret.cumsum(axis=1), agent, colour)
-            panels[world].set_yscale("log" if logarithmic else "linear")
             lines[agent] = panels[world].lines[-1]
     if lines:
         figure.legend(
