@@ -47,7 +47,7 @@ def test_the_tutorial(grid_city):
     assert Path("compare.png").exists()
 
 
-@pytest.mark.parametrize("page", ["agents.md", "planners.md", "worlds.md"])
+@pytest.mark.parametrize("page", ["../README.md", "agents.md", "planners.md", "worlds.md"])
 def test_the_python_in_a_page(page, grid_city):
     code = "\n".join(code for _, code in blocks(page, "python"))
     printed = python("-c", code.replace("127.0.0.1:50051", grid_city.address)).stdout
@@ -94,5 +94,9 @@ def test_the_notebook_runs_to_its_plot():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
