@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, Field, StringConstraints, field_validator, model_validator
 
@@ -115,7 +115,7 @@ def write_window(folder: Path, name: str, opens: datetime, closes: datetime) -> 
     import tomlkit
 
     path = folder / FILE
-    document = tomlkit.parse(to_text(path, read_bytes(path, MAX_BYTES)))
-    document["rounds"][name].update(opens=opens, closes=closes)  # type: ignore[index, union-attr]
+    document: Any = tomlkit.parse(to_text(path, read_bytes(path, MAX_BYTES)))
+    document["rounds"][name].update(opens=opens, closes=closes)
     with replacing(path, 0o600) as file:
         file.write(tomlkit.dumps(document).encode())
