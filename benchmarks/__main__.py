@@ -10,7 +10,7 @@ PARTS = ("wire", "planning", "classroom", "everyday", "learning")
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice([*PARTS, "soak"]))
 def main(parts: tuple[str, ...]) -> None:
-    """Run the benchmarks: all but the ten-minute soak, unless some are named."""
+    """Run the benchmarks: all but the long soak, unless some are named."""
     os.environ["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)  # for the peers' processes
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     for part in parts or PARTS:

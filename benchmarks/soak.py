@@ -1,4 +1,4 @@
-"""Memory over ten minutes of fresh Resets, endless runs and contest practice."""
+"""Memory over at least ten minutes and a million fresh Resets, beside an endless run and contest practice."""
 
 import asyncio
 import tempfile
@@ -20,7 +20,7 @@ from mdp_core.proto import environment_pb2 as pb
 from mdp_core.terminal import print_table
 from mdp_core.ticket import Ticket
 
-MINUTES = 10
+MINUTES, RESETS = 10, 1_000_000
 
 
 async def churn(address: str, endless: str, seconds: float, counts: Counter[str]) -> None:
@@ -57,11 +57,11 @@ def practise(tickets: list[Ticket], seconds: float, counts: Counter[str]) -> Non
 
 def run() -> None:
     counts: Counter[str] = Counter()
-    rows = []
+    rows: list[tuple[float, ...]] = []
     with tempfile.TemporaryDirectory() as scratch, serving("env_server", "serve", "--port", 0) as (address, process):
         create_contest(folder := Path(scratch, "contest"), "lecture", "127.0.0.1:50051")
         with Contest(folder) as contest, understudy(contest, "practice", 30) as copy:
-            for minute in range(1, MINUTES + 1):
+            while len(rows) < MINUTES or counts["resets"] < RESETS:
                 background = on_loop(_start(churn(address, "endless", 60, counts)))
                 practise(copy.tickets, 58, counts)
                 on_loop(asyncio.wait_for(background, 60))
@@ -74,7 +74,7 @@ def run() -> None:
                     memory(copy.process),
                     disk,
                 )
-                rows.append((minute, *figures))
+                rows.append((len(rows) + 1, *figures))
     print_table(
         ("minute", "fresh Resets", "endless steps", "server, MB", "practice runs", "contest, MB", "store, MB"),
         rows,
