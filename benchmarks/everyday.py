@@ -150,7 +150,7 @@ def run() -> None:
         "Starting", "ms", [(f"{name} --help", t, "import grpc, numpy", bar, bar / t, 1) for name, t in ms.items()]
     )
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
-        env_server("demo")  # so that nothing below waits for the compiler
+        list(worlds(1))  # so that nothing below waits for the compiler
         usual, large = (dict([*worlds(scale), *contests(scale)]) for scale in (1, 10))
     click.echo("\nEveryday work\n")
     rows = [(work, usual[work][0], large[work][0], large[work][1]) for work in usual]
