@@ -52,7 +52,7 @@ def practise(tickets: list[Ticket], seconds: float, counts: Counter[str]) -> Non
     while time.monotonic() < until:
         found = drive(tickets, "practice", min(5, seconds), latency=0.02)
         assert not found["errors"], found["errors"][0]
-        counts.update(runs=len(tickets), messages=found["messages"])
+        counts["runs"] += len(tickets)
 
 
 def run() -> None:
