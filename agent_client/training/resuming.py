@@ -54,7 +54,6 @@ class ResumingAgent(Agent):
             self.raises_errors = True
 
     def _actuate_again(self, state: int, taken: int) -> None:
-        self._last_action.before_actuate()
         chosen = checked_action(self._agent.actuate(state), self.task.action_count, self._source)
         self._last_action.after_actuate(state, chosen, taken)
         self._chose_this_step = chosen == taken

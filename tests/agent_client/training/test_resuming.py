@@ -3,7 +3,8 @@
 import json
 import random
 from collections import defaultdict, deque
-from typing import ClassVar
+from types import SimpleNamespace
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pytest
@@ -167,6 +168,57 @@ def test_a_buffer_of_the_class_and_a_deque_are_corrected_too(ticket):
 
     interrupt(UsesItsRng, ticket, 50)
     assert [agent.mistakes for agent in play(Buffers, ticket, "final").agents] == [0, 0, 0]
+
+
+class Move(NamedTuple):
+    state: int
+    action: int
+
+
+@pytest.mark.parametrize(
+    ("note", "read"),
+    [
+        (lambda state, action: {"s": state, "a": action}, lambda kept: kept["a"]),
+        (lambda state, action: SimpleNamespace(last=SimpleNamespace(a=action)), lambda kept: kept.last.a),
+        (lambda state, action: [{"a": action}], lambda kept: kept[-1]["a"]),
+        (lambda state, action: [state, action, None], lambda kept: kept[1]),
+        (Move, lambda kept: kept.action),
+    ],
+)
+def test_a_note_inside_another_object_is_corrected(ticket, note, read):
+    class Nested(Agent):
+        kept, mistakes = None, 0
+
+        def actuate(self, state):
+            self.kept = note(state, 2)
+            return 2
+
+        def percept(self, state, action, reward, next_state, terminated):
+            self.mistakes += read(self.kept) != action
+
+    interrupt(UsesItsRng, ticket, 50)
+    assert [agent.mistakes for agent in play(Nested, ticket, "final").agents] == [0, 0, 0]
+
+
+def test_an_action_chosen_ahead_is_corrected_and_a_constant_is_not(ticket):
+    class Sarsa(Agent):
+        def __init__(self, task, rng):
+            super().__init__(task, rng)
+            self.action, self.mistakes = None, 0
+            self.settings = {"favourite": 2}
+
+        def actuate(self, state):
+            if self.action is None:
+                self.action = self.settings["favourite"]
+            return self.action
+
+        def percept(self, state, action, reward, next_state, terminated):
+            self.mistakes += self.action != action
+            self.action = self.settings["favourite"]
+
+    interrupt(UsesItsRng, ticket, 50)
+    agents = play(Sarsa, ticket, "final").agents
+    assert [(agent.mistakes, agent.settings["favourite"]) for agent in agents] == [(0, 2)] * 3
 
 
 class KnowsOnlyItsOwnChoices(Agent):
