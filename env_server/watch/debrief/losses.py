@@ -51,6 +51,16 @@ class Losses(NamedTuple):
     corrections: list[Loss]
     main_cause_by_lane: list[str]
 
+    def rounded(self, score: float) -> "Losses":
+        """To tenths of a point that still add up to 100 less the rounded score, by the largest remainders."""
+        losses = self.causes + self.corrections
+        exact = np.array([10 * loss.points for loss in losses])
+        tenths = np.floor(exact)
+        lacking = round(10 * (100 - round(score, 1)) - tenths.sum())
+        tenths[np.argsort(tenths - exact, kind="stable")[:lacking]] += 1
+        shown = [loss._replace(points=points / 10) for loss, points in zip(losses, tenths.tolist(), strict=True)]
+        return self._replace(causes=shown[: len(self.causes)], corrections=shown[len(self.causes) :])
+
 
 def losses_of(simulator: Simulator, tally: Tally, marks: Baselines, returns: Floats) -> Losses:
     """`marks` has an entry for each lane, and `simulator` stands where the run ended."""

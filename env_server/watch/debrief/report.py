@@ -9,7 +9,7 @@ from env_server.evaluation.unmask import unmask_steps
 from env_server.simulation.masking import MaskedWorlds, mask_worlds
 from env_server.simulation.scoring import Baselines, baselines, replay_returns
 from env_server.simulation.simulator import Simulator
-from env_server.watch.debrief.legends import Legend, unmasked_world
+from env_server.watch.debrief.legends import Legend, unmasked_world, with_own_actions
 from env_server.watch.debrief.losses import losses_of
 from env_server.watch.debrief.tally import TIE, Tally
 from env_server.watch.page import Data, Page, build_page
@@ -64,7 +64,7 @@ def debrief_page(run: PlayedRun, who: str, title: str) -> Page:
         "losses": {loss.name: loss.points for loss in (*losses.causes, *losses.corrections)},
         "worlds": worlds,
     }
-    values = {"who": who, "heading": title, "run": data, "losses": losses, "worst": worlds[:WORST_WORLDS]}
+    values = {"who": who, "heading": title, "run": data, "losses": losses.rounded(score), "worst": worlds[:WORST_WORLDS]}
     return build_page("debrief", f"{who} · {title}", data, **values)
 
 
@@ -85,7 +85,8 @@ class _Describer:
 
     def describe(self, lane: int, w: int) -> Data:
         masked = self._run.masked
-        world = unmasked_world(masked, w, self._run.legends[w])
+        legend = self._run.legends[w]
+        world = with_own_actions(unmasked_world(masked, w, legend), legend)
         own = slice(*masked.first_state[w : w + 2])
         labels = Labels(masked.label[own], masked.true_action[w].argsort())
         truth = Truth(self._q[own][:, labels.actions], self._next_values[own])
@@ -123,22 +124,33 @@ class _Describer:
 
 def _mistakes(world: World, truth: Truth, labels: Labels, pairs: Records, points: Floats) -> list[Data]:
     """The costliest pairs. `pairs` and `points` have the world's own order of actions."""
+    carried_out = world.carried_out
+    points = _by_action_carried_out(points, carried_out)
+    times = _by_action_carried_out(pairs["mistakes"], carried_out)
     mistakes = []
     for pair in np.argsort(-points.ravel(), kind="stable")[:MISTAKES].tolist():
         state, action = divmod(pair, world.mdp.action_count)
         if points[state, action] >= LEAST_POINTS:
             q = truth.q[state]
             late = bool(np.isclose(q[action], q.max(), rtol=TIE, atol=0))  # it is wrong only near the step limit
-            better = labels.actions.tolist().index(pairs[state, action]["better"]) if late else int(q.argmax())
+            costliest = np.where(carried_out[state] == action, pairs[state]["worst"], 0).argmax()
+            better = labels.actions.tolist().index(pairs[state, costliest]["better"]) if late else int(q.argmax())
             mistake = {
                 "state": state,
                 "place": place_name(world, state),
                 "id": labels.states.item(state),
                 "took": world.action_name(action),
-                "better": world.action_name(better),
+                "better": world.action_name(carried_out.item(state, better)),
                 "late": late,
-                "times": int(pairs[state, action]["mistakes"]),
+                "times": int(times[state, action]),
                 "points": round(points.item(state, action), 1),
             }
             mistakes.append(mistake)
     return mistakes
+
+
+def _by_action_carried_out(amounts: Floats, carried_out: Ints) -> Floats:
+    """Moves the amount of each action that its state does not offer to the one that stands in for it."""
+    sums = np.zeros(amounts.shape)
+    np.add.at(sums, (np.arange(len(amounts))[:, None], carried_out), amounts)
+    return sums

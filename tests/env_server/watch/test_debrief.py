@@ -1,5 +1,7 @@
 """The debrief's figures, against the score and against runs small enough to work out on paper."""
 
+import re
+
 import numpy as np
 import pytest
 from pytest import approx
@@ -48,6 +50,25 @@ def test_an_action_that_is_wrong_only_near_the_step_limit_is_named_so():
     world = table_world("a,wait,a,1,1,0 a,cash,end,1,3,1", discount=1, max_steps=3)
     (mistake,) = scripted(world, ["wait"] * 3, 1).data["worlds"][0]["mistakes"]
     assert (mistake["took"], mistake["better"], mistake["late"], mistake["times"]) == ("wait", "cash", True, 1)
+
+
+def test_a_mistake_names_only_actions_that_its_state_offers():
+    world = table_world("a,fly,b,1,0,0 b,up,c,1,1,0 b,down,c,1,0,0 c,up,end,1,0,1 c,down,end,1,1,1", discount=1)
+    page = scripted(world, ["fly", "down", "fly", "fly", "up", "up"], 2)
+    mistakes = page.data["worlds"][0]["mistakes"]
+    assert [(m["place"], m["took"], m["better"], m["times"]) for m in mistakes] == [
+        ("c", "up", "down", 2),
+        ("b", "down", "up", 1),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_points_on_the_page_add_up_as_they_are_printed(seed):
+    page = debrief_of(play_offline("q-learning", [load_world(f"city:size=6,seed={seed}", max_steps=30)], 20, lanes=2))
+    cells = re.findall(r'<td class="number">([^<]+)</td>', page.html)
+    *parts, total = [float(cell.replace("−", "-")) for cell in cells]
+    assert sum(parts) == approx(total)
+    assert total == approx(100 - page.data["score"], abs=0.05)
 
 
 @pytest.mark.parametrize(
