@@ -26,6 +26,10 @@ class UnboundedError(PlanningError):
         return f"The value of state {state} is unbounded at discount 1: {self.reason}. Use a discount below 1."
 
 
+class UserStop(KeyboardInterrupt):
+    """The user asked to stop. It keeps all that Ctrl-C would, and a command then ends without an error."""
+
+
 def choices(wrong: str, known: Iterable[str]) -> str:
     """A sentence that offers the known names, and the nearest to a mistyped one."""
     names = list(known)

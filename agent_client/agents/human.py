@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from agent_client.agent import Agent, Task
-from mdp_core.errors import UserError
+from mdp_core.errors import UserError, UserStop
 
 NOTES = "?"
 QUIT = ("q", "quit")
@@ -72,7 +72,7 @@ class Human(Agent):
             ) from None
         if answer in QUIT:
             print(f"You stopped in episode {len(self.totals) + 1}.")
-            raise KeyboardInterrupt  # which ends a training with all that was played kept
+            raise UserStop
         return answer
 
     def _print_notes(self, state: int) -> None:

@@ -11,7 +11,7 @@ import click
 
 from mdp_core.display.reading import printing_input_notes
 from mdp_core.display.streams import keep_output_readable
-from mdp_core.errors import UserError
+from mdp_core.errors import UserError, UserStop
 from mdp_core.support.outputs import check_writable
 from mdp_core.support.processes import exit_with_parent
 
@@ -43,6 +43,8 @@ class Commands(click.Group):
                 return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from None
+        except UserStop:
+            ctx.exit(0)
         except EOFError as error:  # click would take it for Ctrl-D, and print only "Aborted!"
             sys.excepthook(type(error), error, error.__traceback__)
             ctx.exit(1)

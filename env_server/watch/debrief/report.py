@@ -64,7 +64,13 @@ def debrief_page(run: PlayedRun, who: str, title: str) -> Page:
         "losses": {loss.name: loss.points for loss in (*losses.causes, *losses.corrections)},
         "worlds": worlds,
     }
-    values = {"who": who, "heading": title, "run": data, "losses": losses.rounded(score), "worst": worlds[:WORST_WORLDS]}
+    values = {
+        "who": who,
+        "heading": title,
+        "run": data,
+        "losses": losses.rounded(score),
+        "worst": worlds[:WORST_WORLDS],
+    }
     return build_page("debrief", f"{who} · {title}", data, **values)
 
 

@@ -72,7 +72,7 @@ class Inspector {
     const parts = choice === FOLLOW ? [html("bdi", {}, names.state(state)), ". "] : [];
     if (!track.isPlanner && !names.opaque) parts.push(`The agent sees it as ${labels.states[state]}. `);
     if (!hasActions) return [...parts, "Episodes end here, so V = 0."];
-    if (!track.isPlanner) parts.push(`${plural(track.get("visits", state) ?? 0, "visit")}. `);
+    if (!track.isPlanner) parts.push(`It has had ${plural(track.get("visits", state) ?? 0, "visit")}. `);
     if (track.hasValues) parts.push(html("b", { class: "value" }, `V = ${this.number(track.get("values", state))}`), " ");
     if (!names.opaque) parts.push(html("span", { class: "true" }, `true V = ${this.number(this.scene.values[state])}`));
     return parts;

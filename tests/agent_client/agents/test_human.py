@@ -18,7 +18,8 @@ def test_it_asks_again_after_a_slip_shows_its_notes_and_stops_on_request(plain_c
     assert done.stdout.count("Type a number from 0 to 3") == 2
     assert "You have tried nothing here yet." in done.stdout
     assert done.stdout.count("reward -0.04") == 3
-    assert "Traceback" not in done.stderr
+    assert done.returncode == 0
+    assert "Aborted" not in done.stderr
 
 
 def test_it_reports_each_episode(plain_city):
