@@ -37,7 +37,7 @@ class ADP(ModelBased):
             raise UserError(f"There is no planner {planner!r}. {choices(name, PLANNERS)}")
         self.planner = PLANNERS[name]
         self._steps_at_last_plan = 0
-        load_compiled_code(self.planner)
+        load_compiled_code(self.planner, task.discount)
 
     def percept(self, state: int, action: int, reward: float, next_state: int, terminated: bool) -> None:
         """n(s,a,s′) ← n(s,a,s′) + 1, and record the reward."""

@@ -121,7 +121,16 @@ def _uniform(lane: Records) -> float:
 @inline
 def _start_episode(lane: Records, start_state: Ints, start_key: Floats) -> None:
     """The last two arguments are `MaskedWorlds.starts`."""
-    lane["state"] = start_state[np.searchsorted(start_key, lane["world"] + _uniform(lane))]
+    key = lane["world"] + _uniform(lane)
+    low = 0
+    high = len(start_key) - 1
+    while low < high:  # np.searchsorted would do the same, and take half a second to compile
+        middle = (low + high) // 2
+        if start_key[middle] < key:
+            low = middle + 1
+        else:
+            high = middle
+    lane["state"] = start_state[low]
     lane["clock"] = 0
 
 

@@ -12,9 +12,9 @@ from numpy.typing import ArrayLike
 from mdp_core.errors import PlanningError, UserError
 from mdp_core.mdp import Rows
 from mdp_core.planners import residuals
-from mdp_core.planners.error_bound import Bounded
+from mdp_core.planners.error_bound import Bounded, step_cost
 from mdp_core.planners.policy_chain import chain_of
-from mdp_core.planners.reachability import idle_actions
+from mdp_core.planners.reachability import all_can_end, idle_actions
 from mdp_core.planners.residuals import Evaluation
 from mdp_core.planners.start import Start
 from mdp_core.support.arrays import Floats, Ints
@@ -55,7 +55,16 @@ class Certifier:
 
     def check_sweeps(self, algorithm: Bounded, start: Start, max_sweeps: int) -> tuple[Solution | None, bool]:
         """Runs `algorithm` on `start`, in place. Returns the solution, if any, and whether the sweeps ran out."""
-        error, only_rounding, ran_out = algorithm(*self.rows, self.discount, *start, self.tolerance, max_sweeps)
+        cost = np.inf
+        prize = np.inf
+        if self.discount == 1:  # tested outside the kernel, so that other discounts need not compile these loops
+            cost, prize = step_cost(self.rows)
+            # With free steps no sweep can bound the horizon, and a state that cannot end never settles.
+            if not (cost > 0 and all_can_end(self.rows)):
+                return None, False
+        error, only_rounding, ran_out = algorithm(
+            *self.rows, self.discount, *start, self.tolerance, max_sweeps, cost, prize
+        )
         values, policy, _, _ = start
         if error <= self.tolerance or (only_rounding and error <= self._last_resort(values)):
             return Solution(values, policy, error), ran_out

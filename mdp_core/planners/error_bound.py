@@ -11,7 +11,7 @@ import numpy as np
 
 from mdp_core.mdp import Rows
 from mdp_core.planners.bellman import EPSILON, action_value
-from mdp_core.planners.reachability import may_end, outward
+from mdp_core.planners.reachability import may_end
 from mdp_core.support.arrays import Floats, Ints
 from mdp_core.support.jit import kernel
 
@@ -27,7 +27,7 @@ def with_error_bound(algorithm: Algorithm) -> Bounded:
     """A kernel that runs `algorithm` with an ever smaller θ, until `error_bound` is within the tolerance.
 
     It returns the bound, whether only rounding is left in it, and whether the sweeps ran out.
-    It takes the rows in pieces, which makes the call from Python cheaper.
+    `cost` and `prize` are from `step_cost`. It takes the rows in pieces, which makes the call from Python cheaper.
     """
 
     def run(
@@ -43,14 +43,11 @@ def with_error_bound(algorithm: Algorithm) -> Bounded:
         endless: bool,
         tolerance: float,
         max_sweeps: int,
+        cost: float,
+        prize: float,
     ) -> tuple[float, bool, bool]:
         rows = Rows(begin, end, successor, continue_probability, expected_reward)
-        cost, prize = step_cost(rows) if discount == 1 else (np.inf, np.inf)
         error = np.inf
-        if not cost > 0:  # with free steps at discount 1, no sweep can bound the horizon
-            return error, False, False
-        if discount == 1 and outward(rows, np.zeros(len(values), np.bool_))[1] < len(values):
-            return error, False, False  # some state cannot reach an ending, so its value would never settle
         for attempt in range(ATTEMPTS):
             horizon = 1 / (1 - discount) if discount < 1 else max(1.0, (prize - _extremes(values)[0]) / cost)
             theta = min(tolerance / horizon, cost / 2) / (1 << attempt)
@@ -60,7 +57,8 @@ def with_error_bound(algorithm: Algorithm) -> Bounded:
                 return error, only_rounding, max_sweeps <= 0
         return error, False, False
 
-    run.__qualname__ = f"bounded_{algorithm.__name__}"  # numba names the machine code and its file after this
+    module = algorithm.__module__.rpartition(".")[2]
+    run.__qualname__ = f"bounded_{module}_{algorithm.__name__}"  # numba names the machine code and its file after this
     return kernel(run)
 
 

@@ -71,6 +71,12 @@ def _drop_those_that_leave(idle: Bools, idle_count: Ints, first: Ints, pairs: In
                     size += 1
 
 
+def all_can_end(rows: Rows) -> bool:
+    """Whether every state can reach an ending."""
+    order, reached = outward(rows, np.zeros(len(rows.begin), np.bool_))
+    return reached == len(order)
+
+
 @kernel
 def outward(rows: Rows, also_ends: Bools) -> tuple[Ints, int]:
     """All states, nearest to an ending first, and how many of them can reach one at all. Breadth first."""

@@ -17,7 +17,7 @@ from mdp_core.mdp import INDEX, Plannable, Problem, Rows
 from mdp_core.planners import textbook
 from mdp_core.planners.certificate import Certifier, Earlier, Solution, values_of
 from mdp_core.planners.error_bound import Bounded, with_error_bound
-from mdp_core.planners.fast.sweeps import modified_policy_iteration
+from mdp_core.planners.fast import continuing, episodic
 from mdp_core.planners.policy_chain import follow
 from mdp_core.planners.start import Start, cold_start, warm_start
 from mdp_core.support.arrays import Floats, Ints
@@ -28,7 +28,8 @@ SMALL = 1_000  # outcomes; up to here, MAX_SWEEPS take less time than loading Sc
 
 _policy_iteration = with_error_bound(textbook.policy_iteration)
 _value_iteration = with_error_bound(textbook.value_iteration)
-_modified_policy_iteration = with_error_bound(modified_policy_iteration)
+_episodic = with_error_bound(episodic.iterate)
+_continuing = with_error_bound(continuing.iterate)
 
 
 def policy_iteration(mdp: Plannable, *, tolerance: float | None = None, start: Earlier | None = None) -> Solution:
@@ -43,7 +44,7 @@ def value_iteration(mdp: Plannable, *, tolerance: float | None = None, start: Ea
 
 def solve(mdp: Plannable, *, tolerance: float | None = None, start: Earlier | None = None) -> Solution:
     """The optimal values and policy, by the quickest method: a few evaluation sweeps per improvement."""
-    return _plan(_modified_policy_iteration, mdp, tolerance, start)
+    return _plan(_episodic, mdp, tolerance, start, if_endless=_continuing)
 
 
 def evaluate_policy(
@@ -69,11 +70,19 @@ def evaluate_policy(
     raise UserError(f"The method is 'iterative' or 'direct', not {method!r}.")
 
 
-def _plan(algorithm: Bounded, mdp: Plannable, tolerance: float | None, earlier: Earlier | None) -> Solution:
+def _plan(
+    algorithm: Bounded,
+    mdp: Plannable,
+    tolerance: float | None,
+    earlier: Earlier | None,
+    if_endless: Bounded | None = None,
+) -> Solution:
     rows = mdp.rows
     discount = float(mdp.discount)
     certifier = Certifier(rows, discount, tolerance)
     start = _start(rows, discount, earlier)
+    if if_endless and start[3]:  # chosen outside the kernels, so that only the one that runs is compiled
+        algorithm = if_endless
     first_sweeps = MAX_SWEEPS if len(rows.successor) <= SMALL else CORRIDOR_SWEEPS
     solution, ran_out = certifier.check_sweeps(algorithm, start, first_sweeps)
     if solution is None and ran_out and first_sweeps < MAX_SWEEPS and not _is_corridor(rows):

@@ -15,10 +15,10 @@ from mdp_core.planners import Solution, solve
 
 
 @cache
-def load_compiled_code(planner: Callable[..., Solution]) -> None:
+def load_compiled_code(planner: Callable[..., Solution], discount: float) -> None:
     """Loads the compiled loops before the first episode, so that no run waits for them midway."""
-    model = Model(1, 0.5)
-    model.count(0, 0, 0.0, 0, True)
+    model = Model(1, discount)
+    model.count(0, 0, -1.0, 0, True)
     planner(model, start=Solution(np.zeros(1), np.zeros(1, INDEX)))
 
 

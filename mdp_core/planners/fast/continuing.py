@@ -16,7 +16,16 @@ NEARLY_SETTLED = 30  # a span of this many θ is likely to be the last that impr
 
 
 @kernel
-def iterate(rows: Rows, discount: float, values: Floats, policy: Ints, theta: float, max_sweeps: int) -> float:
+def iterate(
+    rows: Rows,
+    discount: float,
+    values: Floats,
+    policy: Ints,
+    _order: Ints,
+    _endless: bool,
+    theta: float,
+    max_sweeps: int,
+) -> float:
     """Changes `values` and `policy` in place until they settle to within θ. Returns the number of sweeps.
 
     It may end on an evaluation sweep, since the caller's check compares all actions once more.

@@ -18,7 +18,14 @@ NEARLY_SETTLED = 8  # a change of this many θ is likely to be the last that imp
 
 @kernel
 def iterate(
-    rows: Rows, discount: float, values: Floats, policy: Ints, order: Ints, theta: float, max_sweeps: int
+    rows: Rows,
+    discount: float,
+    values: Floats,
+    policy: Ints,
+    order: Ints,
+    _endless: bool,
+    theta: float,
+    max_sweeps: int,
 ) -> float:
     """Changes `values` and `policy` in place until they settle to within θ. Returns the work done, in sweeps.
 
