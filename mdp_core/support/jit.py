@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -15,7 +16,16 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compiles a plain loop to machine code on first use, and keeps the result on disk if it can."""
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _compiled(function, nogil=False)
+
+
+def threaded_kernel(function: Function) -> Function:
+    """A kernel that lets other threads run meanwhile. A short one would lose time in waiting for its turn again."""
+    return _compiled(function, nogil=True)
+
+
+def _compiled(function: Function, nogil: bool) -> Function:
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, nogil=nogil)(function)
     if is_jitted(compiled):  # NUMBA_DISABLE_JIT=1 leaves plain Python, for a debugger
         with contextlib.suppress(RuntimeError, OSError):  # with no writable folder, each process compiles for itself
             compiled._cache = _Cache(function)
@@ -28,14 +38,16 @@ def inline(function: Function) -> Function:
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, except that it notices edits in other files and treats a damaged file as a missing one."""
+    """Numba's cache, except that it loads sooner, notices edits in other files and takes a damaged file as missing."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return signature, codegen.magic_tuple(), tuple(_compiled_in(self._py_func, set()))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
+        # numba would first load its whole compiler, and SciPy with it. Finished code needs only the memory allocator.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            return self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with contextlib.suppress(OSError):
                 self.flush()

@@ -24,6 +24,14 @@ def outer(x):
     return inner.scaled(x)
 print(outer(10), "loaded" if outer.stats.cache_hits else "compiled")
 """
+ALLOCATING = """
+import sys, numpy as np
+from mdp_core.support.jit import kernel
+@kernel
+def zeros(n):
+    return np.zeros(n)
+print(zeros(3), "numba.np.linalg" in sys.modules)
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -46,6 +54,12 @@ def test_only_an_edit_to_what_a_kernel_uses_compiles_it_again():
     assert run() == "21 compiled"
     write("inner.py", INNER.format(factor=3, offset=1))
     assert run() == "31 compiled"
+
+
+def test_stored_code_runs_without_the_compiler():
+    write("outer.py", ALLOCATING)
+    assert run() == "[0. 0. 0.] True"
+    assert run() == "[0. 0. 0.] False"
 
 
 def test_damaged_files_are_replaced():
