@@ -1,22 +1,32 @@
 """The `city` family: a delivery drone among streets, gusts and no-fly zones."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.grid import DIRECTIONS, Cell, Grid, grid_world
-from env_server.worlds.world import World
+from env_server.worlds.built_in.square import beside
+from env_server.worlds.grid import DIRECTIONS, Cell, Grid
+from env_server.worlds.grid.terrain import Terrain
+from env_server.worlds.world import Map, World, starting_in
 from mdp_core.errors import UserError
-from mdp_core.mdp import Plannable
+from mdp_core.mdp import MDP, Problem, Rows
 from mdp_core.planners import finite_horizon
+from mdp_core.support.arrays import Ints
+from mdp_core.support.jit import kernel
 
-GUSTS = "^>v<"
-OPEN = {".", *GUSTS}
 NEAR_REWARD = 0.2
 FAR_REWARD = 1.0
 NO_FLY_REWARD = -1.0
+CELLS = {
+    **{symbol: Cell(wind=way, gust=0.3) for symbol, way in zip("^>v<", DIRECTIONS, strict=True)},
+    ".": Cell(),
+    "S": Cell(start=True),
+    "#": Cell(wall=True),
+    **{f"{reward:+g}": Cell(reward=reward, terminal=True) for reward in (NO_FLY_REWARD, NEAR_REWARD, FAR_REWARD)},
+}
+STREET, START, BUILDING, NO_FLY, NEAR, FAR = range(len(DIRECTIONS), len(CELLS))  # places in CELLS, after the gusts
 # Returns as shares of a calm, straight flight's. Narrow bands keep the seeds alike in difficulty.
 BEST_SHARE = (0.6, 0.85)  # which also keeps the far delivery the better one
 BLIND_SHARE = -0.1  # at most, for repeating one action: no delivery can be drifted into
@@ -38,53 +48,75 @@ class City(Family):
         step_reward = -0.08 / self.size
         discount = round(1 - 0.08 / self.size, 6)
         calm = FAR_REWARD * discount ** (flight - 1) + step_reward * (flight - 1)
-        cells = {symbol: Cell(wind=way, gust=0.3) for symbol, way in zip(GUSTS, DIRECTIONS, strict=True)}
-        rules = Grid(map="", step_reward=step_reward, slip=self.slip, discount=discount, cells=cells)
+        terrain = _terrain(step_reward, self.slip, discount)
+        max_steps = 5 * self.size
         for attempt in range(TRIES):
-            if (streets := self._draw(rng, flight)) is None:
+            if (cells := self._draw(rng, flight)) is None:
                 continue
-            text = "\n".join(" ".join(streets[at : at + self.size]) for at in range(0, len(streets), self.size))
-            world = grid_world(rules.model_copy(update={"map": text, "max_steps": 5 * self.size}), name)
+            start = int((cells == START).argmax())
+            mdp = terrain.mdp(cells, start)
             # With few hazards every flight is nearly calm, and the upper bound has to give way.
-            if _is_fair(world, calm, ceiling=BEST_SHARE[1] if attempt < TRIES // 10 else np.inf):
-                return world
+            if _is_fair(mdp, start, max_steps, calm, ceiling=BEST_SHARE[1] if attempt < TRIES // 10 else np.inf):
+                picture = Map(list(CELLS), cells)
+                return World(name, mdp, starting_in(start, cells.size), max_steps, action_names=DIRECTIONS, map=picture)
         raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
 
-    def _draw(self, rng: np.random.Generator, flight: int) -> list[str] | None:
-        """The cells, row after row, of a map whose far delivery is exactly `flight` moves from the start; or None."""
+    def _draw(self, rng: np.random.Generator, flight: int) -> Ints | None:
+        """The rows of a map whose far delivery is exactly `flight` moves from the start; or None."""
         area = self.size**2
         buildings, no_fly, gusts = (round(share * area) for share in (self.buildings, self.no_fly, self.gusts))
-        streets = ["#"] * buildings + [f"{NO_FLY_REWARD:+g}"] * no_fly
-        streets += [GUSTS[way] for way in rng.integers(len(GUSTS), size=gusts).tolist()]
-        streets += ["S"] + ["."] * (area - len(streets) - 1)
-        rng.shuffle(streets)
-        for moves, reward in ((max(flight // 3, 2), NEAR_REWARD), (flight, FAR_REWARD)):
-            if not (spots := _cells_at(moves, streets, self.size)):
+        listed = [BUILDING] * buildings + [NO_FLY] * no_fly + rng.integers(len(DIRECTIONS), size=gusts).tolist()
+        cells = np.array(listed + [START] + [STREET] * (area - len(listed) - 1), np.int32)
+        rng.shuffle(cells)
+        for moves, delivery in ((max(flight // 3, 2), NEAR), (flight, FAR)):
+            spots = _cells_at(moves, cells, beside(self.size))
+            if not spots.size:
                 return None
-            streets[spots[rng.integers(len(spots))]] = f"{reward:+g}"
-        return streets
+            cells[spots[rng.integers(len(spots))]] = delivery
+        return cells.reshape(self.size, self.size)
 
 
-def _is_fair(world: World, calm: float, ceiling: float) -> bool:
-    def share(mdp: Plannable) -> float:
-        return float(world.start @ finite_horizon(mdp, world.max_steps)) / calm
-
-    repeating = (world.mdp.with_actions(np.array([action])) for action in range(len(DIRECTIONS)))
-    return BEST_SHARE[0] <= share(world.mdp) <= ceiling and all(share(mdp) <= BLIND_SHARE for mdp in repeating)
+@lru_cache(maxsize=8)
+def _terrain(step_reward: float, slip: float, discount: float) -> Terrain:
+    return Terrain(Grid(map="", step_reward=step_reward, slip=slip, discount=discount), list(CELLS.values()))
 
 
-def _cells_at(moves: int, streets: list[str], size: int) -> list[int]:
-    """The open cells that the drone can reach in that many moves, and no fewer."""
-    unseen = {cell for cell, symbol in enumerate(streets) if symbol in OPEN}
-    beside = _neighbours(size)
-    frontier = [streets.index("S")]
+def _is_fair(mdp: MDP, start: int, max_steps: int, calm: float, ceiling: float) -> bool:
+    def share(rows: Rows) -> float:
+        return float(finite_horizon(Problem(rows, mdp.discount), max_steps)[start]) / calm
+
+    # Most maps fail the first test, which is also the quicker one.
+    blind_play_loses = all(share(_repeating(action, mdp.rows)) <= BLIND_SHARE for action in range(len(DIRECTIONS)))
+    return blind_play_loses and BEST_SHARE[0] <= share(mdp.rows) <= ceiling
+
+
+def _repeating(action: int, rows: Rows) -> Rows:
+    """The rows with no other action."""
+    only = slice(action, action + 1)
+    begin = rows.begin[:, only].copy()
+    end = rows.end[:, only].copy()
+    expected_reward = np.where(end > begin, rows.expected_reward[:, only], 0)  # terminal states are worth 0
+    return Rows(begin, end, rows.successor, rows.continue_probability, expected_reward)
+
+
+@kernel
+def _cells_at(moves: int, cells: Ints, ahead: Ints) -> Ints:
+    """The streets and gusts that the drone can reach in that many moves, and no fewer, by breadth-first search."""
+    is_seen = np.zeros(len(cells), np.bool_)
+    queue = np.empty(len(cells), np.int64)
+    for cell in range(len(cells)):
+        if cells[cell] == START:
+            queue[0] = cell
+    first = 0  # the frontier is queue[first:end]
+    end = 1
     for _ in range(moves):
-        frontier = list(dict.fromkeys([to for cell in frontier for to in beside[cell] if to in unseen]))
-        unseen.difference_update(frontier)
-    return frontier
-
-
-@cache
-def _neighbours(size: int) -> list[list[int]]:
-    around = ([(r - 1, c), (r, c + 1), (r + 1, c), (r, c - 1)] for r in range(size) for c in range(size))
-    return [[r * size + c for r, c in places if 0 <= r < size and 0 <= c < size] for places in around]
+        frontier = range(first, end)
+        first = end
+        for place in frontier:
+            for direction in range(len(ahead)):
+                cell = ahead[direction, queue[place]]
+                if cells[cell] <= STREET and not is_seen[cell]:
+                    is_seen[cell] = True
+                    queue[end] = cell
+                    end += 1
+    return queue[first:end]

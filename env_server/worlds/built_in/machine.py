@@ -1,26 +1,20 @@
 """The `machine` family: a machine wears as it works, and a repair needs a spare part that was ordered before."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import ACTION_COUNT, Outcome, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules
 from env_server.worlds.world import World
 
-RUN_HARD, RUN_GENTLY, ORDER, REPAIR = range(ACTION_COUNT)
 ACTIONS = ["run hard", "run gently", "order a spare", "repair"]
 DELIVERY = 0.8  # the chance that an order brings the spare
 IDLE_REWARD = -0.05
 MAX_STEPS = 40
-
-
-class Condition(NamedTuple):
-    """A state of the machine."""
-
-    wear: int
-    has_spare: bool
+NEW = 0  # the state with no wear and no spare
 
 
 class Workshop(NamedTuple):
@@ -34,22 +28,25 @@ class Workshop(NamedTuple):
     spare_cost: float
     breakdown_cost: float
 
-    def outcomes(self, condition: Condition, action: int) -> list[Outcome[Condition]]:
-        if action == ORDER:
-            delivered = Outcome(DELIVERY, Condition(condition.wear, True), -self.spare_cost)
-            return [delivered, Outcome(1 - DELIVERY, condition, IDLE_REWARD)]
-        if action == REPAIR and condition.has_spare:
-            return [Outcome(1, Condition(0, False), IDLE_REWARD)]
-        if action == REPAIR or condition.wear == self.broken:
-            return [Outcome(1, condition, IDLE_REWARD)]
-        output = 1 - 0.6 * condition.wear / self.broken
-        chance = self.wear_chance
-        if action == RUN_GENTLY:
-            output *= self.gentle_output
-            chance *= 0.6
-        worn = Condition(condition.wear + 1, condition.has_spare)
-        loss = self.breakdown_cost if worn.wear == self.broken else 0
-        return [Outcome(1 - chance, condition, output), Outcome(chance, worn, output - loss)]
+    def outcomes_by_action(self) -> list[list[Outcome]]:
+        """A state is 2 × the wear, plus 1 if there is a spare."""
+        state = np.arange(2 * (self.broken + 1))
+        wear, has_spare = np.divmod(state, 2)
+        works = wear < self.broken
+        worn = state + 2
+        output = 1 - 0.6 * wear / self.broken
+        loss = np.where(wear + 1 == self.broken, self.breakdown_cost, 0)
+
+        def running(share_of_output: float, wear_chance: float) -> list[Outcome]:
+            reward = np.where(works, output * share_of_output, IDLE_REWARD)
+            chance = np.where(works, wear_chance, 0)
+            return [Outcome(1 - chance, state, reward), Outcome(chance, worn, reward - loss)]
+
+        run_hard = running(1, self.wear_chance)
+        run_gently = running(self.gentle_output, self.wear_chance * 0.6)
+        order = [Outcome(DELIVERY, 2 * wear + 1, -self.spare_cost), Outcome(1 - DELIVERY, state, IDLE_REWARD)]
+        repair = [Outcome(1, np.where(has_spare, NEW, state), IDLE_REWARD)]
+        return [run_hard, run_gently, order, repair]
 
 
 class Machine(Family):
@@ -67,9 +64,10 @@ class Machine(Family):
             spare_cost=rng.uniform(0.5, 1.0),
             breakdown_cost=rng.uniform(1.5, 3.0),
         )
-        max_steps = max(MAX_STEPS, 10 * self.levels)
-        return world_from_rules(name, Condition(0, False), ACTIONS, workshop.outcomes, _name, max_steps)
+        rules = Rules(workshop.outcomes_by_action(), _state_names(self.levels))
+        return rules.world(name, ACTIONS, max(MAX_STEPS, 10 * self.levels), start=NEW)
 
 
-def _name(condition: Condition) -> str:
-    return f"wear {condition.wear}, {'a' if condition.has_spare else 'no'} spare"
+@lru_cache(maxsize=8)
+def _state_names(levels: int) -> list[str]:
+    return [f"wear {wear}, {spare}" for wear in range(levels + 1) for spare in ("no spare", "a spare")]

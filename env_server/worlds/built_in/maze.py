@@ -1,16 +1,17 @@
 """The `maze` family: the way out lies behind locked doors, and each key is off that way."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import Outcome, shuffled_moves, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules, shuffled_moves
+from env_server.worlds.built_in.square import beside, neighbours
 from env_server.worlds.world import World
 from mdp_core.errors import UserError
 
-MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 ACTIONS = ["red", "green", "blue", "yellow"]  # each room paints its four sides in an order of its own
 STEP_REWARD = -0.005
 KEY_REWARD = 0.1
@@ -18,23 +19,15 @@ EXIT_REWARD = 1.0
 DETOUR = 2  # moves from the way out to each key
 TRIES = 2000
 
-Room = tuple[int, int]
-"""A row and a column."""
-
-
-class Walker(NamedTuple):
-    """A state of the maze."""
-
-    room: Room
-    keys: int
-    """How many have been picked up. Each key lies behind the door before it, so they come in order."""
+Room = int
+"""Counted along the rows."""
 
 
 class Layout(NamedTuple):
     """A maze with no loops."""
 
-    parent: dict[Room, Room]
-    """For each room but the start, its neighbour on the way back to the start. All other sides are walls."""
+    parent: list[Room]
+    """Each room's neighbour on the way back to the start, which is its own parent. All other sides are walls."""
     way_out: list[Room]
     """From the start to the exit."""
     keys: list[Room]
@@ -55,16 +48,38 @@ class Maze(Family):
         layout = next(filter(None, layouts), None)
         if layout is None:
             raise UserError(f"{name}: {self.keys} keys do not fit into this maze. Use fewer keys or a larger size.")
-        moves = shuffled_moves(rng, self.size**2)
-
-        def outcomes(walker: Walker, action: int) -> list[Outcome[Walker]]:
-            row, column = walker.room
-            move = moves[row * self.size + column][action]
-            turns = {0: 1 - self.slip, 1: self.slip / 2, -1: self.slip / 2}
-            return [_move(layout, walker, (move + turn) % len(MOVES), chance) for turn, chance in turns.items()]
-
+        moves = np.concatenate([shuffled_moves(rng, self.size**2)] * (self.keys + 1))
         shortest_walk = len(layout.way_out) - 1 + 2 * DETOUR * self.keys
-        return world_from_rules(name, Walker(layout.way_out[0], 0), ACTIONS, outcomes, _name, 4 * shortest_walk)
+        return self._rules(layout).world(name, ACTIONS, 4 * shortest_walk, layout.way_out[0], moves)
+
+    def _rules(self, layout: Layout) -> Rules:
+        """A state is the room, plus the number of rooms for each key in hand. The keys can only be found in order."""
+        rooms = self.size**2
+        room = np.arange(rooms)
+        parent = np.array(layout.parent)
+        ahead = beside(self.size)
+        is_open = (parent[ahead] == room) | (parent == ahead)
+        arrival = np.where(is_open, ahead, room)  # for each direction and room
+        next_states = []
+        rewards = []
+        for held in range(self.keys + 1):
+            next_room = arrival
+            reward = np.where(next_room == layout.way_out[-1], EXIT_REWARD, STEP_REWARD)
+            if held < self.keys:
+                next_room = np.where(arrival == layout.doors[held], room, arrival)
+                finds_key = next_room == layout.keys[held]
+                reward[finds_key] = KEY_REWARD / self.keys
+                next_room += rooms * finds_key
+            next_states.append(held * rooms + next_room)
+            rewards.append(reward)
+        by_direction = list(zip(np.concatenate(next_states, axis=1), np.concatenate(rewards, axis=1), strict=True))
+        turns = {0: 1 - self.slip, 1: self.slip / 2, -1: self.slip / 2}
+        outcomes = [
+            [Outcome(chance, *by_direction[(move + turn) % len(ahead)]) for turn, chance in turns.items()]
+            for move in range(len(ahead))
+        ]
+        names = _state_names(self.size, self.keys)
+        return Rules(outcomes, names, terminal=np.arange(len(names)) % rooms == layout.way_out[-1])
 
     def _draw_layout(self, rng: np.random.Generator) -> Layout | None:
         """Every maze of one size has a way out of the same length, and detours of the same length. Or None."""
@@ -82,41 +97,30 @@ class Maze(Family):
         if len(key_by_fork) < self.keys:
             return None
         forks = sorted(rng.choice(list(key_by_fork), self.keys, replace=False).tolist())
-        parent = {path[-1]: path[-2] for path in paths[1:]}
+        parent = [way_out[0]] * len(paths)
+        for path in paths[1:]:
+            parent[path[-1]] = path[-2]
         return Layout(parent, way_out, [key_by_fork[fork] for fork in forks], [way_out[fork + 1] for fork in forks])
 
 
 def _paths_from_start(size: int, rng: np.random.Generator) -> list[list[Room]]:
     """Draws a maze by Prim's algorithm. Returns the path to each room, beginning with the start's own."""
-    start = divmod(int(rng.integers(size * size)), size)
+    start = int(rng.integers(size * size))
+    next_to = neighbours(size)
+    walls = 2 * size * (size - 1)
     paths: dict[Room, list[Room]] = {}
-    frontier = [[start]]
-    while frontier:
-        path = frontier.pop(int(rng.random() * len(frontier)))
-        if path[-1] not in paths:
-            paths[path[-1]] = path
-            beside = (_beside(path[-1], move) for move in MOVES.values())
-            frontier += [[*path, room] for room in beside if room not in paths and min(room) >= 0 and max(room) < size]
+    frontier: list[tuple[list[Room], Room]] = [([], start)]
+    for uniform in rng.random(1 + walls).tolist():  # after the start, each wall is on the frontier once
+        path, room = frontier.pop(int(uniform * len(frontier)))
+        if room not in paths:
+            paths[room] = path = [*path, room]
+            for other in next_to[room]:
+                if other not in paths:
+                    frontier.append((path, other))
     return list(paths.values())
 
 
-def _move(layout: Layout, walker: Walker, direction: int, probability: float) -> Outcome[Walker]:
-    room = _beside(walker.room, list(MOVES.values())[direction])
-    is_open = layout.parent.get(room) == walker.room or layout.parent.get(walker.room) == room
-    is_locked = room in layout.doors[walker.keys :]
-    if not is_open or is_locked:
-        return Outcome(probability, walker, STEP_REWARD)
-    if room == layout.way_out[-1]:
-        return Outcome(probability, Walker(room, walker.keys), EXIT_REWARD, terminated=True)
-    if room in layout.keys[walker.keys :]:
-        return Outcome(probability, Walker(room, walker.keys + 1), KEY_REWARD / len(layout.keys))
-    return Outcome(probability, Walker(room, walker.keys), STEP_REWARD)
-
-
-def _beside(room: Room, move: tuple[int, int]) -> Room:
-    return room[0] + move[0], room[1] + move[1]
-
-
-def _name(walker: Walker) -> str:
-    row, column = walker.room
-    return f"row {row + 1}, column {column + 1}, keys {walker.keys}"
+@lru_cache(maxsize=8)
+def _state_names(size: int, keys: int) -> list[str]:
+    sides = range(1, size + 1)
+    return [f"row {row}, column {column}, keys {held}" for held in range(keys + 1) for row in sides for column in sides]

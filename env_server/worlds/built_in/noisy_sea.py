@@ -1,26 +1,18 @@
 """The `noisy-sea` family: `deep-sea` with moves that fail and rewards that are noisy."""
 
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import Outcome, shuffled_moves, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules, shuffled_moves
 from env_server.worlds.world import World
 
 ACTIONS = ["kick", "paddle", "twist", "glide"]
-SIDEWAYS = (1, 0, 0, -1)  # how each move changes the column
 TREASURE = 1.0
 COST_OF_ALL_RIGHT_MOVES = 0.02
 CHANCE_OF_NO_FAILURE = 0.6  # over a whole dive, whatever its depth
-
-
-class Diver(NamedTuple):
-    """A state of the sea."""
-
-    depth: int
-    column: int
 
 
 class NoisySea(Family):
@@ -32,24 +24,32 @@ class NoisySea(Family):
 
     def build(self, name: str) -> World:
         moves = shuffled_moves(np.random.default_rng(self.seed), self.size**2)
-        success = CHANCE_OF_NO_FAILURE ** (1 / self.size)
-        cost = COST_OF_ALL_RIGHT_MOVES / self.size
-
-        def outcomes(diver: Diver, action: int) -> list[Outcome[Diver]]:
-            sideways = SIDEWAYS[moves[diver.depth * self.size + diver.column][action]]
-            if sideways < 1:
-                return self._sink(diver, sideways, 1, -cost / 2)
-            return self._sink(diver, 1, success, -cost) + self._sink(diver, 0, 1 - success, -cost)
-
-        return world_from_rules(name, Diver(0, 0), ACTIONS, outcomes, _name, self.size)
-
-    def _sink(self, diver: Diver, sideways: int, probability: float, reward: float) -> list[Outcome[Diver]]:
-        below = Diver(diver.depth + 1, max(diver.column + sideways, 0))
-        if below.depth < self.size:
-            return [Outcome(probability, below, reward)]
-        mean = reward + (TREASURE if below.column == self.size else 0)
-        return [Outcome(probability / 2, below, mean + sign * self.noise, terminated=True) for sign in (1, -1)]
+        return _rules(self.size, self.noise).world(name, ACTIONS, self.size, moves=moves)
 
 
-def _name(diver: Diver) -> str:
-    return f"depth {diver.depth}, column {diver.column + 1}"
+@lru_cache(maxsize=8)
+def _rules(size: int, noise: float) -> Rules:
+    """A state is size × the depth, plus the column. Each move sinks one row, and the floor has one column more."""
+    floor = size**2  # its first state
+    treasure = floor + size
+    state = np.arange(treasure + 1)
+    depth = np.minimum(state // size, size)
+    column = state - size * depth
+    success = CHANCE_OF_NO_FAILURE ** (1 / size)
+    cost = COST_OF_ALL_RIGHT_MOVES / size
+
+    def sinking(sideways: int, probability: float, reward: float) -> list[Outcome]:
+        below = size * (depth + 1) + np.maximum(column + sideways, 0)
+        lands = below >= floor
+        mean = reward + TREASURE * (below == treasure)
+        return [
+            Outcome(probability * ~lands, below, reward),
+            Outcome(probability / 2 * lands, below, mean + noise),
+            Outcome(probability / 2 * lands, below, mean - noise),
+        ]
+
+    right = sinking(1, success, -cost) + sinking(0, 1 - success, -cost)
+    straight_down = sinking(0, 1, -cost / 2)
+    left = sinking(-1, 1, -cost / 2)
+    names = [f"depth {d}, column {c + 1}" for d, c in zip(depth.tolist(), column.tolist(), strict=True)]
+    return Rules([right, straight_down, straight_down, left], names, terminal=state >= floor)

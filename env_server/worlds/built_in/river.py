@@ -1,13 +1,14 @@
 """The `river` family: RiverSwim with a length, a current and a best stroke in each pool that are all unknown."""
 
+from functools import lru_cache
+
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import ACTION_COUNT, Outcome, shuffled_moves, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules, shuffled_moves
 from env_server.worlds.world import World
 
-UPSTREAM, HOLD, DOWNSTREAM, BANK = range(ACTION_COUNT)
 ACTIONS = ["crawl", "breaststroke", "backstroke", "butterfly"]
 EFFORT_REWARD = -0.005  # for swimming against the current
 MOUTH_REWARD = 0.01  # for each step of holding still at the mouth
@@ -24,25 +25,27 @@ class River(Family):
     def build(self, name: str) -> World:
         rng = np.random.default_rng(self.seed)
         pools = int(rng.integers(self.size // 2 + 1, self.size + 1))
-        source = pools - 1
-        # A shorter river has a stronger current, so the source is always about equally many steps away.
-        gain_per_step = 0.6 * source / (self.size - 1)
-        forward = SWEPT_BACK + gain_per_step
-        moves = shuffled_moves(rng, pools)
+        return _rules(self.size, pools).world(name, ACTIONS, 5 * self.size, moves=shuffled_moves(rng, pools))
 
-        def outcomes(pool: int, action: int) -> list[Outcome[int]]:
-            move = moves[pool][action]
-            below = max(pool - 1, 0)
-            if move == UPSTREAM:
-                reward = SOURCE_REWARD if pool == source else EFFORT_REWARD
-                return [
-                    Outcome(forward, min(pool + 1, source), reward),
-                    Outcome(1 - forward - SWEPT_BACK, pool, reward),
-                    Outcome(SWEPT_BACK, below, EFFORT_REWARD),
-                ]
-            if move == HOLD:
-                reward = MOUTH_REWARD if pool == 0 else EFFORT_REWARD
-                return [Outcome(0.7, pool, reward), Outcome(0.3, below, reward)]
-            return [Outcome(1, below if move == DOWNSTREAM else pool, EFFORT_REWARD)]
 
-        return world_from_rules(name, 0, ACTIONS, outcomes, lambda pool: f"pool {pool + 1}", 5 * self.size)
+@lru_cache(maxsize=32)
+def _rules(most_pools: int, pools: int) -> Rules:
+    """A state is a pool, counted from the mouth."""
+    pool = np.arange(pools)
+    source = pools - 1
+    above = np.minimum(pool + 1, source)
+    below = np.maximum(pool - 1, 0)
+    # A shorter river has a stronger current, so the source is always about equally many steps away.
+    gain_per_step = 0.6 * source / (most_pools - 1)
+    forward = SWEPT_BACK + gain_per_step
+    for_swimming = np.where(pool == source, SOURCE_REWARD, EFFORT_REWARD)
+    for_holding = np.where(pool == 0, MOUTH_REWARD, EFFORT_REWARD)
+    upstream = [
+        Outcome(forward, above, for_swimming),
+        Outcome(1 - forward - SWEPT_BACK, pool, for_swimming),
+        Outcome(SWEPT_BACK, below, EFFORT_REWARD),
+    ]
+    hold = [Outcome(0.7, pool, for_holding), Outcome(0.3, below, for_holding)]
+    downstream = [Outcome(1, below, EFFORT_REWARD)]
+    to_the_bank = [Outcome(1, pool, EFFORT_REWARD)]
+    return Rules([upstream, hold, downstream, to_the_bank], [f"pool {n + 1}" for n in range(pools)])

@@ -1,55 +1,119 @@
-"""Builds a world from a function that lists each action's outcomes, by visiting every state that can be reached."""
+"""Builds a world from the outcomes of its moves. A rule is written once for all states, as arithmetic on arrays."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from env_server.worlds.world import World, starting_in
-from mdp_core.mdp import MDP
-
-State = TypeVar("State", bound=Hashable)
+from mdp_core.mdp import INDEX, MDP
+from mdp_core.support.arrays import Bools, Floats, Ints
+from mdp_core.support.jit import kernel
 
 # The families that are built from rules all have four actions and this discount, so that `mix` can combine them.
 ACTION_COUNT = 4
 DISCOUNT = 0.98
+NOT_REACHED = -1
 
 
-class Outcome(NamedTuple, Generic[State]):
-    """One thing that can follow an action."""
+class Outcome(NamedTuple):
+    """One thing that can follow a move. Each field is an array with an entry for each state, or one number for all.
 
-    probability: float
-    next_state: State
-    reward: float
-    terminated: bool = False
+    It does not happen in the states where its probability is 0.
+    """
 
-
-def world_from_rules(
-    name: str,
-    start: State,
-    action_names: Sequence[str],
-    outcomes: Callable[[State, int], Iterable[Outcome[State]]],
-    state_name: Callable[[State], str],
-    max_steps: int,
-) -> World:
-    """A state is terminal if the outcome that first reaches it terminates."""
-    numbers = {start: 0}
-    live_states = [start]
-    rows = []
-    for state in live_states:  # the list grows as states are found
-        for action in range(len(action_names)):
-            for probability, next_state, reward, terminated in outcomes(state, action):
-                if probability <= 0:
-                    continue
-                if next_state not in numbers:
-                    numbers[next_state] = len(numbers)
-                    if not terminated:
-                        live_states.append(next_state)
-                rows.append((numbers[state], action, numbers[next_state], probability, reward, terminated))
-    mdp = MDP.from_outcomes(*zip(*rows, strict=True), discount=DISCOUNT)
-    return World(name, mdp, starting_in(0, len(numbers)), max_steps, [state_name(s) for s in numbers], action_names)
+    probability: ArrayLike
+    next_state: ArrayLike
+    reward: ArrayLike
 
 
-def shuffled_moves(rng: np.random.Generator, places: int) -> list[list[int]]:
+class Rules:
+    """What each move does in each state, including the states that no walk from the start will reach."""
+
+    def __init__(
+        self, outcomes_by_move: Sequence[Sequence[Outcome]], state_names: Sequence[str], terminal: ArrayLike = False
+    ) -> None:
+        """`terminal` tells for each state whether arriving in it ends the episode."""
+        shape = (len(outcomes_by_move), max(map(len, outcomes_by_move)), len(state_names))
+        self._state_names = state_names
+        self._terminal = np.full(len(state_names), terminal, bool)
+        self._probability = np.zeros(shape)
+        self._next_state = np.zeros(shape, np.int64)
+        self._reward = np.zeros(shape)
+        for move, outcomes in enumerate(outcomes_by_move):
+            for k, outcome in enumerate(outcomes):
+                self._probability[move, k] = outcome.probability
+                self._next_state[move, k] = outcome.next_state
+                self._reward[move, k] = outcome.reward
+
+    def world(
+        self, name: str, action_names: Sequence[str], max_steps: int, start: int = 0, moves: Ints | None = None
+    ) -> World:
+        """The states that can be reached from `start`, numbered in the order in which a search finds them.
+
+        In state s, action a makes the move moves[s, a]. By default, it makes the move a.
+        Terminal states that come last need no rows there.
+        """
+        if moves is None:
+            moves = _moves_in_order(len(self._state_names))
+        reached, begin, end, successor, probability, reward, terminated = _breadth_first_search(
+            start, moves, self._probability, self._next_state, self._reward, self._terminal
+        )
+        mdp = MDP(begin, end, successor, probability, reward, terminated, DISCOUNT)
+        state_names = [self._state_names[state] for state in reached.tolist()]
+        return World(name, mdp, starting_in(0, len(reached)), max_steps, state_names, action_names)
+
+
+def shuffled_moves(rng: np.random.Generator, places: int) -> Ints:
     """For each place, the move that each action makes there. No one action is then good everywhere."""
-    return rng.permuted(np.tile(np.arange(ACTION_COUNT), (places, 1)), axis=1).tolist()
+    return rng.permuted(_moves_in_order(places), axis=1)
+
+
+def _moves_in_order(places: int) -> Ints:
+    return np.arange(ACTION_COUNT, dtype=np.int64)[None].repeat(places, axis=0)
+
+
+@kernel
+def _breadth_first_search(
+    start: int, moves: Ints, chances: Floats, next_states: Ints, rewards: Floats, terminal: Bools
+) -> tuple[Ints, Ints, Ints, Ints, Floats, Floats, Bools]:
+    """Returns the states that were reached, and then the arrays of their MDP."""
+    actions, most_outcomes, states = chances.shape
+    begin = np.empty((states, actions), INDEX)
+    end = np.empty((states, actions), INDEX)
+    successor = np.empty(chances.size, INDEX)
+    probability = np.empty(chances.size)
+    reward = np.empty(chances.size)
+    terminated = np.empty(chances.size, np.bool_)
+    reached = np.empty(states, np.int64)
+    number = np.full(states, NOT_REACHED)  # each state's place in `reached`
+    reached[0] = start
+    number[start] = 0
+    found = 1
+    i = 0  # the next free outcome
+    for s in range(states):
+        if s == found:
+            break
+        state = reached[s]
+        for a in range(actions):
+            begin[s, a] = i
+            total = 0.0
+            for k in range(0 if terminal[state] else most_outcomes):
+                move = moves[state, a]
+                if chances[move, k, state] > 0:
+                    next_state = next_states[move, k, state]
+                    if number[next_state] == NOT_REACHED:
+                        number[next_state] = found
+                        reached[found] = next_state
+                        found += 1
+                    successor[i] = number[next_state]
+                    probability[i] = chances[move, k, state]
+                    reward[i] = rewards[move, k, state]
+                    terminated[i] = terminal[next_state]
+                    total += probability[i]
+                    i += 1
+            end[s, a] = i
+            for j in range(begin[s, a], i):
+                probability[j] /= total  # which differs from 1 by rounding
+    return reached[:found], begin[:found], end[:found], successor[:i], probability[:i], reward[:i], terminated[:i]

@@ -1,15 +1,15 @@
 """The `shortcut` family: a journey on which only some of the shortcuts are worth their risk."""
 
-from typing import NamedTuple
+from functools import lru_cache
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import ACTION_COUNT, Outcome, shuffled_moves, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules, shuffled_moves
 from env_server.worlds.world import World
+from mdp_core.support.arrays import Floats, Ints
 
-ROAD, SHORTCUT, BACK, WAIT = range(ACTION_COUNT)
 ACTIONS = ["north", "east", "south", "west"]
 STOPS_PER_LEG = 3  # the road takes this many steps from one junction to the next, and the shortcut one
 ARRIVAL_REWARD = 1.0
@@ -18,34 +18,6 @@ COST_OF_THE_WHOLE_ROAD = 0.3
 # A shortcut's chance of disaster, as a share of 1 / legs. They break even at about 0.1.
 SMALL_RISK = (0.01, 0.03)
 LARGE_RISK = (0.25, 0.35)
-WRECKED = -1
-
-
-class Journey(NamedTuple):
-    """One draw from the family. A state is the number of stops behind the traveller, or WRECKED."""
-
-    risks: list[float]
-    """Each leg's chance of disaster on its shortcut."""
-    moves: list[list[int]]
-
-    @property
-    def destination(self) -> int:
-        return STOPS_PER_LEG * len(self.risks)
-
-    def outcomes(self, stop: int, action: int) -> list[Outcome[int]]:
-        move = self.moves[stop][action]
-        leg, past_junction = divmod(stop, STOPS_PER_LEG)
-        if move == SHORTCUT and not past_junction:
-            disaster = Outcome(self.risks[leg], WRECKED, DISASTER_REWARD, terminated=True)
-            return [disaster, self._arrive(stop + STOPS_PER_LEG, 1 - self.risks[leg])]
-        if move == ROAD:
-            return [self._arrive(stop + 1, 1)]
-        return [self._arrive(max(stop - 1, 0) if move == BACK else stop, 1)]
-
-    def _arrive(self, stop: int, probability: float) -> Outcome[int]:
-        if stop == self.destination:
-            return Outcome(probability, stop, ARRIVAL_REWARD, terminated=True)
-        return Outcome(probability, stop, -COST_OF_THE_WHOLE_ROAD / self.destination)
 
 
 class Shortcut(Family):
@@ -56,10 +28,31 @@ class Shortcut(Family):
     def build(self, name: str) -> World:
         rng = np.random.default_rng(self.seed)
         kinds = [SMALL_RISK if leg % 2 else LARGE_RISK for leg in rng.permutation(self.legs).tolist()]
-        risks = [rng.uniform(*kind) / self.legs for kind in kinds]
-        journey = Journey(risks, shuffled_moves(rng, STOPS_PER_LEG * self.legs))
-        return world_from_rules(name, 0, ACTIONS, journey.outcomes, _name, 10 * self.legs)
+        risks = np.array([rng.uniform(*kind) / self.legs for kind in kinds])
+        moves = shuffled_moves(rng, STOPS_PER_LEG * self.legs)
+        return _rules(risks).world(name, ACTIONS, 10 * self.legs, moves=moves)
 
 
-def _name(stop: int) -> str:
-    return "wrecked" if stop == WRECKED else f"stop {stop}"
+def _rules(risks: Floats) -> Rules:
+    """From each leg's chance of disaster on its shortcut. A state is the number of stops behind the traveller."""
+    destination = STOPS_PER_LEG * len(risks)
+    wrecked = destination + 1
+    stop = np.arange(wrecked + 1)
+    risk = np.zeros(len(stop))
+    risk[:destination:STOPS_PER_LEG] = risks
+    at_junction = stop % STOPS_PER_LEG == 0
+
+    def arriving(next_stop: Ints, probability: Floats | float = 1) -> Outcome:
+        reward = np.where(next_stop == destination, ARRIVAL_REWARD, -COST_OF_THE_WHOLE_ROAD / destination)
+        return Outcome(probability, next_stop, reward)
+
+    road = [arriving(stop + 1)]
+    shortcut = [Outcome(risk, wrecked, DISASTER_REWARD), arriving(stop + STOPS_PER_LEG * at_junction, 1 - risk)]
+    back = [arriving(np.maximum(stop - 1, 0))]
+    wait = [arriving(stop)]
+    return Rules([road, shortcut, back, wait], _state_names(destination), terminal=stop >= destination)
+
+
+@lru_cache(maxsize=8)
+def _state_names(destination: int) -> list[str]:
+    return [*(f"stop {stop}" for stop in range(destination + 1)), "wrecked"]

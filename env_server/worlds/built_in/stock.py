@@ -1,27 +1,22 @@
 """The `stock` family: a shop orders goods before it knows the demand for them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
-from env_server.worlds.built_in.rules import Outcome, world_from_rules
+from env_server.worlds.built_in.rules import Outcome, Rules
 from env_server.worlds.world import World
 
 ORDERS = (0, 2, 4, 6)
-DEMANDS = {"slow": (0, 1), "busy": (2, 3)}  # each is equally likely
+ACTIONS = [f"order {order}" for order in ORDERS]
+TRADES = ("slow", "busy")
+DEMANDS = np.array([(0, 1), (2, 3)])  # in each trade, equally likely
 PRICE = 1.0
 RENT = 0.3  # for each day
 MAX_STEPS = 40
-
-
-class Shelf(NamedTuple):
-    """A state of the shop."""
-
-    goods: int
-    trade: str
-    """A key of DEMANDS."""
 
 
 class Shop(NamedTuple):
@@ -35,20 +30,27 @@ class Shop(NamedTuple):
     change: float
     """The chance that trade turns from slow to busy overnight, or back."""
 
-    def outcomes(self, shelf: Shelf, action: int) -> list[Outcome[Shelf]]:
-        order = ORDERS[action]
-        cost = self.delivery_cost + self.unit_cost * order if order else 0
-        on_sale = min(shelf.goods + order, self.capacity)  # what does not fit is paid for and lost
-        demands = DEMANDS[shelf.trade]
-        found = []
-        for demand in demands:
-            sold = min(demand, on_sale)
+    def outcomes_by_action(self) -> list[list[Outcome]]:
+        """A state is 2 × the goods on the shelf, plus 1 if trade is busy."""
+        goods, trade = np.divmod(np.arange(2 * (self.capacity + 1)), 2)
+        demands = DEMANDS[trade].T
+        chance_of_slow = np.where(trade, self.change, 1 - self.change) / len(demands)
+        chance_of_busy = np.where(trade, 1 - self.change, self.change) / len(demands)
+
+        def ordering(order: int) -> list[Outcome]:
+            cost = self.delivery_cost + self.unit_cost * order if order else 0
+            on_sale = np.minimum(goods + order, self.capacity)  # what does not fit is paid for and lost
+            # These three have a row for each demand.
+            sold = np.minimum(demands, on_sale)
             left = on_sale - sold
             profit = PRICE * sold - RENT - cost - self.holding_cost * left
-            for trade in DEMANDS:
-                chance = 1 - self.change if trade == shelf.trade else self.change
-                found.append(Outcome(chance / len(demands), Shelf(left, trade), profit))
-        return found
+            outcomes = []
+            for slow_state, reward in zip(2 * left, profit, strict=True):
+                outcomes.append(Outcome(chance_of_slow, slow_state, reward))
+                outcomes.append(Outcome(chance_of_busy, slow_state + 1, reward))
+            return outcomes
+
+        return [ordering(order) for order in ORDERS]
 
 
 class Stock(Family):
@@ -65,9 +67,9 @@ class Stock(Family):
             holding_cost=rng.uniform(0.03, 0.1),
             change=rng.uniform(0.1, 0.25),
         )
-        actions = [f"order {order}" for order in ORDERS]
-        return world_from_rules(name, Shelf(0, "slow"), actions, shop.outcomes, _name, MAX_STEPS)
+        return Rules(shop.outcomes_by_action(), _state_names(self.capacity)).world(name, ACTIONS, MAX_STEPS)
 
 
-def _name(shelf: Shelf) -> str:
-    return f"{shelf.goods} in stock, {shelf.trade}"
+@lru_cache(maxsize=8)
+def _state_names(capacity: int) -> list[str]:
+    return [f"{goods} in stock, {trade}" for goods in range(capacity + 1) for trade in TRADES]
