@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from env_server.simulation.masking import mask_worlds
+from env_server.simulation.masking import unlabelled
 from env_server.simulation.scoring import baselines, worth_scoring
 from env_server.worlds.agreement import Terms
 from env_server.worlds.catalog import Spec, open_source
@@ -52,10 +52,11 @@ def draw_worlds(
     `NotWorthScoring` is raised if that does not help. `max_outcomes` is the limit for each world.
     """
     source = open_source(spec, folder=folder, encoding=encoding, max_outcomes=max_outcomes)
+    changes = changes or Changes()
     rng = np.random.default_rng(seed)
 
     def draw(member: Member) -> World:
-        return member.draw(int.from_bytes(rng.bytes(16)), changes or Changes(), max_outcomes)
+        return member.draw(int.from_bytes(rng.bytes(16)), changes, max_outcomes)
 
     members = source.deal(count if source.is_family else 1, rng)
     worlds = [draw(member) for member in members]
@@ -91,5 +92,5 @@ def run_deviation(scores: Floats, families: Sequence[str], lanes: int) -> float:
 
 
 def _too_easy(worlds: list[World]) -> list[int]:
-    good = worth_scoring(baselines(mask_worlds(worlds, 0)))
+    good = worth_scoring(baselines(unlabelled(worlds)))
     return sorted(set(range(len(worlds))) - set(good.tolist()))

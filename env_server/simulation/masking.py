@@ -38,6 +38,8 @@ class MaskedWorlds:
     def starts(self) -> tuple[Ints, Floats]:
         """The start states, and for each its world's number plus its cumulative chance: one sorted list."""
         states = np.flatnonzero(self.start)
+        if len(states) == self.world_count:  # each world has one
+            return states, np.arange(1.0, len(states) + 1)
         chances_by_world = np.split(self.start[states], np.searchsorted(states, self.first_state[1:-1]))
         cumulative = [np.cumsum(chances) for chances in chances_by_world]
         return states, np.concatenate([world + sums / sums[-1] for world, sums in enumerate(cumulative)])
@@ -63,11 +65,21 @@ def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, l
         labels = [rng.choice(bound, size, replace=False) for size in sizes]
     true_action = np.array([np.arange(actions) if plain_ids else rng.permutation(actions) for _ in worlds])
     first_state = np.cumsum([0, *sizes])
-    mdp = _side_by_side([w.played.with_actions(a) for w, a in zip(worlds, true_action, strict=True)], first_state)
+    mdp = _as_played(worlds, first_state, true_action)
     label = np.concatenate(labels).astype(np.int32)
     labels_id = fingerprint(mdp, label, b"" if plain_ids else rng.bytes(16))
     start = np.concatenate([world.start for world in worlds])
     return MaskedWorlds(mdp, first_state, start, label, true_action, bound, worlds[0].max_steps, labels_id)
+
+
+def unlabelled(worlds: Sequence[World]) -> MaskedWorlds:
+    """The worlds side by side for planning alone, which spares drawing labels. No agent may meet the result."""
+    first_state = np.cumsum([0, *(world.mdp.state_count for world in worlds)])
+    true_action = np.tile(np.arange(worlds[0].mdp.action_count), (len(worlds), 1))
+    mdp = _as_played(worlds, first_state, true_action)
+    start = np.concatenate([world.start for world in worlds])
+    label = np.arange(mdp.state_count, dtype=np.int32)
+    return MaskedWorlds(mdp, first_state, start, label, true_action, mdp.state_count, worlds[0].max_steps, "")
 
 
 def fingerprint(mdp: MDP, *extras: Ints | bytes) -> str:
@@ -88,14 +100,24 @@ def _bound(least: int) -> int:
     return max(1024, 1 << (least - 1).bit_length())
 
 
+def _as_played(worlds: Sequence[World], first_state: Ints, true_action: Ints) -> MDP:
+    """One MDP, in which an agent's action a in world w is true_action[w, a], or the action that stands in for it."""
+    if len(worlds) == 1:  # it may be huge, and needs no copy
+        return worlds[0].played.with_actions(true_action[0])
+    mdp = _side_by_side([world.mdp for world in worlds], first_state)
+    if (mdp.offered != mdp.offered[:, :1]).any():  # some state offers only some of the actions
+        mdp = _side_by_side([world.played for world in worlds], first_state)
+    return mdp.with_actions(true_action.repeat(np.diff(first_state), axis=0))
+
+
 def _side_by_side(mdps: list[MDP], first_state: Ints) -> MDP:
-    if len(mdps) == 1:  # it may be huge, and needs no copy
-        return mdps[0]
     first_outcome = np.cumsum([0, *(len(mdp.successor) for mdp in mdps)])
+    outcomes_before = first_outcome[:-1].astype(INDEX).repeat(np.diff(first_state))[:, None]
+    states_before = first_state[:-1].astype(INDEX).repeat(np.diff(first_outcome))
     return MDP(
-        begin=np.concatenate([mdp.begin + INDEX(first_outcome[w]) for w, mdp in enumerate(mdps)]),
-        end=np.concatenate([mdp.end + INDEX(first_outcome[w]) for w, mdp in enumerate(mdps)]),
-        successor=np.concatenate([mdp.successor + INDEX(first_state[w]) for w, mdp in enumerate(mdps)]),
+        begin=np.concatenate([mdp.begin for mdp in mdps]) + outcomes_before,
+        end=np.concatenate([mdp.end for mdp in mdps]) + outcomes_before,
+        successor=np.concatenate([mdp.successor for mdp in mdps]) + states_before,
         probability=np.concatenate([mdp.probability for mdp in mdps]),
         reward=np.concatenate([mdp.reward for mdp in mdps]),
         terminated=np.concatenate([mdp.terminated for mdp in mdps]),

@@ -1,10 +1,11 @@
 """Exact baselines for masked worlds: the optimal, blind and worst returns within the step limit, and regret."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from env_server.simulation.baseline_values import baseline_values
 from env_server.simulation.masking import MaskedWorlds
 from env_server.simulation.simulator import Simulator, Trace
 from mdp_core.mdp import Rows
@@ -39,12 +40,9 @@ class Baselines(NamedTuple):
 
 
 def baselines(masked: MaskedWorlds) -> Baselines:
-    mdp = masked.mdp
-    steps = masked.max_steps
-    policies: list[Any] = [np.full(mdp.state_count, action) for action in range(mdp.action_count)]
-    policies.append(np.full(mdp.begin.shape, 1 / mdp.action_count))
-    blind = np.max([masked.at_start(finite_horizon(mdp, steps, policy)) for policy in policies], axis=0)
-    return Baselines(masked.at_start(finite_horizon(mdp, steps)), blind)
+    values = baseline_values(masked.mdp.rows, masked.mdp.discount, masked.max_steps, masked.first_state)
+    optimal, *blind = (masked.at_start(column) for column in values.T)
+    return Baselines(optimal, np.max(blind, axis=0))
 
 
 def worth_scoring(returns: Baselines) -> Ints:

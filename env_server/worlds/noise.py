@@ -19,7 +19,7 @@ STANDARD_NOISE = _QUANTILES / _QUANTILES.std()
 def with_reward_scale(world: World, scale: float) -> World:
     _check_reward(world, float(np.abs(world.mdp.reward).max()) * scale)
     mdp = replace(world.mdp, reward=scale * world.mdp.reward)
-    return replace(world, mdp=mdp, map=world.map and _rescaled_map(world.map, world.mdp, scale))
+    return world.altered(mdp=mdp, map=world.map and _rescaled_map(world.map, world.mdp, scale))
 
 
 def with_reward_noise(world: World, deviation: float, max_outcomes: int) -> World:
@@ -81,8 +81,8 @@ def _rescaled_map(picture: Map, mdp: MDP, scale: float) -> Map:
     """A cell that is drawn as the amount it pays, such as +1, shows the new amount."""
     symbols = list(picture.symbols)
     entered = picture.cells.ravel()[mdp.successor[mdp.terminated]]
-    places, outcomes = np.unique(entered, return_index=True)
-    for place, reward in zip(places.tolist(), mdp.reward[mdp.terminated][outcomes].tolist(), strict=True):
+    reward_by_symbol = dict(zip(entered.tolist(), mdp.reward[mdp.terminated].tolist(), strict=True))
+    for place, reward in reward_by_symbol.items():
         if symbols[place].lstrip("+") == f"{reward:g}":
             symbols[place] = np.format_float_positional(scale * reward, 3, fractional=False, trim="-", sign=True)
     return Map(symbols, picture.cells)

@@ -7,7 +7,6 @@ import numpy as np
 
 from env_server.worlds.changes import Changes
 from env_server.worlds.world import World
-from mdp_core.mdp import row_entries
 
 # In a mixture, the usual size of a world's first reward is 10 to a power that is uniform in this range.
 FIRST_REWARD_POWERS = (-2.0, 1.0)
@@ -52,7 +51,7 @@ class Member:
         if not self.rescaled:
             return changes.apply(world, max_outcomes)
         scale = _random_scale(world, scale_seed)
-        return replace(changes.apply(world, max_outcomes, scale), random_scale=scale)
+        return changes.apply(world, max_outcomes, scale).altered(random_scale=scale)
 
 
 class Mixture:
@@ -88,11 +87,15 @@ Source = Member | Mixture
 def _random_scale(world: World, seed: int) -> float:
     """A factor after which the usual size of a first reward has the same distribution, whatever the world."""
     mdp = world.mdp
-    starts = np.flatnonzero(world.start)
-    _, _, place = row_entries(mdp.begin[starts], mdp.end[starts])
-    paying = place[mdp.reward[place] != 0] if mdp.reward[place].any() else np.flatnonzero(mdp.reward)
+    starts = world.start.nonzero()
+    rows = zip(mdp.begin[starts].ravel().tolist(), mdp.end[starts].ravel().tolist(), strict=True)
+    first_outcomes = np.array([i for begin, end in rows for i in range(begin, end)])
+    paying = first_outcomes[mdp.reward[first_outcomes].nonzero()]
+    if not paying.size:
+        paying = np.flatnonzero(mdp.reward)
     if not paying.size:
         return 1
-    usual_power = np.average(np.log10(np.abs(mdp.reward[paying])), weights=mdp.probability[paying])
+    chances = mdp.probability[paying]
+    usual_power = (np.log10(np.abs(mdp.reward[paying])) * chances).sum() / chances.sum()
     rng = np.random.default_rng([seed, 1])  # a stream apart from the one that drew the world
     return float(10 ** (rng.uniform(*FIRST_REWARD_POWERS) - usual_power))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,13 +54,24 @@ class World:
 
     def __post_init__(self) -> None:
         check_size(self.name, self.mdp.state_count, self.mdp.action_count)
-        if not 1 <= self.max_steps <= MAX_STEPS:
-            raise UserError(f"{self.name}: max_steps must be from 1 to {MAX_STEPS:,}, not {self.max_steps}.")
+        _check_max_steps(self.name, self.max_steps)
         start = self.start
-        if start.shape != (self.mdp.state_count,) or not ((start >= 0).all() and abs(start.sum() - 1) < 1e-6):
+        if start.shape != (self.mdp.state_count,) or not (start.min() >= 0 and abs(start.sum() - 1) < 1e-6):
             raise UserError(f"{self.name}: the start needs a chance for each state, and they must sum to 1.")
-        if (stuck := np.flatnonzero((start > 0) & self.mdp.terminal)).size:
-            raise UserError(f"{self.name}: episodes start in {self.state_name(stuck[0])!r}, which has no actions.")
+        (starts,) = start.nonzero()
+        can_act = (self.mdp.end[starts] > self.mdp.begin[starts]).any(axis=1)
+        if not can_act.all():
+            stuck = self.state_name(starts[can_act.argmin()])
+            raise UserError(f"{self.name}: episodes start in {stuck!r}, which has no actions.")
+
+    def altered(self, **changes: Any) -> "World":
+        """As `dataclasses.replace`, for changes that keep the states, actions and start, which need no new check."""
+        world = object.__new__(World)
+        vars(world).update(vars(self), **changes)
+        for derived in ("played", "digest", "real_states"):
+            vars(world).pop(derived, None)
+        _check_max_steps(world.name, world.max_steps)
+        return world
 
     def state_name(self, state: int) -> str:
         return str(state) if self.state_names is None else self.state_names[state]
@@ -71,8 +82,8 @@ class World:
     def overriding(self, discount: float | None = None, max_steps: int | None = None) -> "World":
         if discount in (None, self.mdp.discount) and max_steps in (None, self.max_steps):
             return self
-        mdp = self.mdp if discount is None else replace(self.mdp, discount=discount)
-        return replace(self, mdp=mdp, max_steps=self.max_steps if max_steps is None else max_steps)
+        mdp = self.mdp if discount in (None, self.mdp.discount) else replace(self.mdp, discount=discount)
+        return self.altered(mdp=mdp, max_steps=self.max_steps if max_steps is None else max_steps)
 
     @property
     def carried_out(self) -> Ints:
@@ -109,6 +120,11 @@ class World:
             return planner(self.mdp, tolerance=tolerance)
         except UnboundedError as error:
             raise UnboundedError(error.state, error.reason, self.state_name(error.state)) from None
+
+
+def _check_max_steps(name: str, max_steps: int) -> None:
+    if not 1 <= max_steps <= MAX_STEPS:
+        raise UserError(f"{name}: max_steps must be from 1 to {MAX_STEPS:,}, not {max_steps}.")
 
 
 def check_size(name: object, states: int, actions: int) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from env_server.contest import clock
 from env_server.contest.folder.contest import Contest
+from env_server.contest.runs.replay import load_run
 from env_server.contest.runs.score import score_of
 from env_server.contest.runs.sealing import playable_source, seal_round
 from env_server.contest.runs.secret_worlds import SecretWorlds
@@ -15,6 +16,7 @@ from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.runs import DamagedRunError, StoredRun
 from env_server.contest.store.store import Store
+from env_server.server.run import Run
 from env_server.simulation.scoring import add_returns
 from mdp_core.protocol.steps import INT
 
@@ -33,13 +35,14 @@ def try_round(contest: Contest, state: State, round_: Round) -> SecretWorlds:
     return worlds
 
 
-def open_run(contest: Contest, state: State, round_: Round, entrant: int, request_id: str) -> StoredRun:
-    """The entrant's run in a scored round, opened if need be, or a new practice run."""
+def open_run(contest: Contest, state: State, round_: Round, entrant: int, request_id: str) -> Run:
+    """The entrant's run in a scored round, opened if need be, or a new practice run. It is ready for a step."""
     store = contest.store
     if existing := existing_run(store, round_, entrant, request_id):
-        return existing
+        return load_run(store, existing.id)
     source = playable_source(contest, state, round_)
-    archive = source.draw(round_.rules.lanes).pack()
+    worlds = source.draw(round_.rules.lanes)
+    archive = worlds.pack()
     previous = next(iter(store.runs.latest(entrant, round_.name, most=1)), None)
     if previous and round_.rules.practice:
         with suppress(DamagedRunError):
@@ -61,7 +64,8 @@ def open_run(contest: Contest, state: State, round_: Round, entrant: int, reques
         if previous and round_.rules.practice and previous.number > round_.restarted_after:
             store.runs.reduce_to_score(previous, replaced=run.opened)
             store.runs.delete_before(entrant, round_.name, run.attempt - PRACTICE_SCORES)
-        return store.runs.add(run, archive)
+        store.runs.add(run, archive)
+    return Run(run.id, worlds.simulator(run.episodes))
 
 
 def existing_run(store: Store, round_: Round, entrant: int, request_id: str) -> StoredRun | None:

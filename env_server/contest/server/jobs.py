@@ -47,7 +47,7 @@ def open_and_load(contest: Contest, entrant: int, round_name: str, request_id: s
         round_ = find_round(state, round_name)
         require_open(round_, entrant)
         with suppress(StaleStateError):
-            return replay.load_run(contest.store, open_run(contest, state, round_, entrant, request_id).id)
+            return open_run(contest, state, round_, entrant, request_id)
 
 
 def load(contest: Contest, run_id: str) -> Run:

@@ -11,8 +11,8 @@ from env_server.worlds.grid import DIRECTIONS, Cell, Grid
 from env_server.worlds.grid.terrain import Terrain
 from env_server.worlds.world import Map, World, starting_in
 from mdp_core.errors import UserError
-from mdp_core.mdp import MDP, Problem, Rows
-from mdp_core.planners import finite_horizon
+from mdp_core.mdp import MDP, Rows
+from mdp_core.planners.bellman import action_value
 from mdp_core.support.arrays import Ints
 from mdp_core.support.jit import kernel
 
@@ -64,9 +64,15 @@ class City(Family):
     def _draw(self, rng: np.random.Generator, flight: int) -> Ints | None:
         """The rows of a map whose far delivery is exactly `flight` moves from the start; or None."""
         area = self.size**2
-        buildings, no_fly, gusts = (round(share * area) for share in (self.buildings, self.no_fly, self.gusts))
-        listed = [BUILDING] * buildings + [NO_FLY] * no_fly + rng.integers(len(DIRECTIONS), size=gusts).tolist()
-        cells = np.array(listed + [START] + [STREET] * (area - len(listed) - 1), np.int32)
+        first_no_fly = round(self.buildings * area)
+        first_gust = first_no_fly + round(self.no_fly * area)
+        gusts = round(self.gusts * area)
+        cells = np.empty(area, np.int32)
+        cells[:first_no_fly] = BUILDING
+        cells[first_no_fly:first_gust] = NO_FLY
+        cells[first_gust : first_gust + gusts] = len(DIRECTIONS) * rng.random(gusts, np.float32)  # rounded down
+        cells[first_gust + gusts :] = STREET
+        cells[first_gust + gusts] = START
         rng.shuffle(cells)
         for moves, delivery in ((max(flight // 3, 2), NEAR), (flight, FAR)):
             spots = _cells_at(moves, cells, beside(self.size))
@@ -82,21 +88,28 @@ def _terrain(step_reward: float, slip: float, discount: float) -> Terrain:
 
 
 def _is_fair(mdp: MDP, start: int, max_steps: int, calm: float, ceiling: float) -> bool:
-    def share(rows: Rows) -> float:
-        return float(finite_horizon(Problem(rows, mdp.discount), max_steps)[start]) / calm
+    def share(first_action: int, last_action: int) -> float:
+        return _best_return(mdp.rows, mdp.discount, max_steps, start, first_action, last_action) / calm
 
     # Most maps fail the first test, which is also the quicker one.
-    blind_play_loses = all(share(_repeating(action, mdp.rows)) <= BLIND_SHARE for action in range(len(DIRECTIONS)))
-    return blind_play_loses and BEST_SHARE[0] <= share(mdp.rows) <= ceiling
+    blind_play_loses = all(share(action, action) <= BLIND_SHARE for action in range(len(DIRECTIONS)))
+    return blind_play_loses and BEST_SHARE[0] <= share(0, len(DIRECTIONS) - 1) <= ceiling
 
 
-def _repeating(action: int, rows: Rows) -> Rows:
-    """The rows with no other action."""
-    only = slice(action, action + 1)
-    begin = rows.begin[:, only].copy()
-    end = rows.end[:, only].copy()
-    expected_reward = np.where(end > begin, rows.expected_reward[:, only], 0)  # terminal states are worth 0
-    return Rows(begin, end, rows.successor, rows.continue_probability, expected_reward)
+@kernel
+def _best_return(rows: Rows, discount: float, steps: int, start: int, first_action: int, last_action: int) -> float:
+    """By backward induction with only those actions. `finite_horizon` would spend longer on preparing a small map."""
+    old = np.zeros(len(rows.begin))
+    new = np.zeros(len(rows.begin))
+    for _ in range(steps):
+        for s in range(len(old)):
+            if rows.end[s, 0] > rows.begin[s, 0]:
+                best = -np.inf
+                for a in range(first_action, last_action + 1):
+                    best = max(best, action_value(rows, discount, old, s, a))
+                new[s] = best
+        old, new = new, old
+    return float(old[start])
 
 
 @kernel
