@@ -16,7 +16,7 @@ from env_server.homework.settings import DEFAULT_POINTS, HomeworkSettings
 from env_server.sandbox import Sandbox, confined_sandbox
 from env_server.simulation import lane_worlds
 from env_server.simulation.masking import mask_worlds
-from env_server.simulation.scoring import baselines, replay_returns
+from env_server.simulation.scoring import baselines, replay_returns, run_deviation
 from env_server.simulation.simulator import Simulator, new_rng_states
 from env_server.submissions import Program
 from env_server.worlds import World
@@ -96,7 +96,7 @@ def calibrate(keys: int, **chosen: Any) -> None:
             kind = getattr(in_process.load(source(file)), name)
             scores = _lane_scores(kind, worlds, settings.episodes)
             seconds = (time.process_time() - began) / keys
-            luck = lane_worlds.run_deviation(scores, families, settings.lanes)
+            luck = run_deviation(scores, families, settings.lanes)
             points = settings.contest_points(scores.mean())
             rows.append((f"{file}:{name}", scores.mean(), luck, points, luck * points_per_score, seconds))
     click.echo(f"\n{settings.world}, {settings.lanes} lanes × {settings.episodes} episodes, {keys} keys\n")

@@ -13,9 +13,9 @@ from agent_client.agents.optimistic_adp import OptimisticADP
 from agent_client.agents.q_learning import QLearning
 from benchmarks.grid_agent import Explorer, GridExplorer
 from env_server.contest.folder.presets import PRESETS
-from env_server.simulation.lane_worlds import draw_worlds, run_deviation
+from env_server.simulation.lane_worlds import draw_worlds
 from env_server.simulation.masking import mask_worlds
-from env_server.simulation.scoring import baselines, replay_returns
+from env_server.simulation.scoring import baselines, replay_returns, run_deviation
 from env_server.simulation.simulator import Simulator, new_rng_states
 from mdp_core.display.terminal import print_table
 from mdp_core.support.statistics import mean_and_margin

@@ -1,7 +1,5 @@
 """A world for each lane of a run, from any WORLD. Whatever plays on freshly drawn worlds gets them here."""
 
-import math
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +12,6 @@ from env_server.worlds.changes import Changes
 from env_server.worlds.sources import Member
 from env_server.worlds.world import World
 from mdp_core.errors import UserError
-from mdp_core.support.arrays import Floats
 
 REDRAWS = 20
 
@@ -73,22 +70,6 @@ def draw_worlds(
                 raise NotWorthScoring(members[lane].name)
             worlds[lane] = draw(members[lane])
     raise NotWorthScoring(members[too_easy[0]].name)
-
-
-def run_deviation(scores: Floats, families: Sequence[str], lanes: int) -> float:
-    """The standard deviation of a run's score, from the scores and the families of any number of drawn worlds.
-
-    Every run has the same share of each family, so their differences count only in the lanes that are left over.
-    """
-    names, family = np.unique(families, return_inverse=True)
-    count = len(names)
-    if len(scores) < 2 * count:  # too few to tell a family's own spread
-        return float(scores.std(ddof=1)) / math.sqrt(lanes)
-    means = np.bincount(family, scores) / np.bincount(family)
-    within = ((scores - means[family]) ** 2).sum() / (len(scores) - count)
-    left_over = lanes % count
-    between = left_over * (count - left_over) / (count - 1) * means.var() if left_over else 0
-    return math.sqrt(lanes * within + between) / lanes
 
 
 def _too_easy(worlds: list[World]) -> list[int]:

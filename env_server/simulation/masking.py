@@ -1,6 +1,7 @@
 """One or more worlds side by side, with secret labels in place of their states and actions."""
 
 import hashlib
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,6 +30,8 @@ class MaskedWorlds:
     state_bound: int
     max_steps: int
     labels_id: str
+    family: Ints
+    """For each world, a number that the worlds of its family share."""
 
     @property
     def world_count(self) -> int:
@@ -69,7 +72,8 @@ def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, l
     label = np.concatenate(labels).astype(np.int32)
     labels_id = fingerprint(mdp, label, b"" if plain_ids else rng.bytes(16))
     start = np.concatenate([world.start for world in worlds])
-    return MaskedWorlds(mdp, first_state, start, label, true_action, bound, worlds[0].max_steps, labels_id)
+    family = np.array([zlib.crc32(world.name.encode(errors="replace")) for world in worlds])
+    return MaskedWorlds(mdp, first_state, start, label, true_action, bound, worlds[0].max_steps, labels_id, family)
 
 
 def unlabelled(worlds: Sequence[World]) -> MaskedWorlds:

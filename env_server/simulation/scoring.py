@@ -1,6 +1,7 @@
 """Exact baselines for masked worlds: the optimal, blind and worst returns within the step limit, and regret."""
 
-from collections.abc import Callable, Iterable
+import math
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from mdp_core.planners.bellman import action_value
 from mdp_core.protocol.steps import NO_ACTION
 from mdp_core.support.arrays import Floats, Ints, Records
 from mdp_core.support.jit import kernel
-from mdp_core.support.statistics import mean_and_margin
+from mdp_core.support.statistics import student_quantile
 
 LEAST_HEADROOM = 0.02  # the share by which a world's optimum must beat blind play
 
@@ -25,6 +26,8 @@ class Baselines(NamedTuple):
     optimal: Floats
     blind: Floats
     """The best of playing at random and of repeating any one action."""
+    family: Ints
+    """As in `MaskedWorlds`."""
 
     def scores(self, returns: Floats) -> Floats:
         """0 for blind play and 100 for optimal play."""
@@ -35,14 +38,39 @@ class Baselines(NamedTuple):
 
         Each lane scores the mean of its episodes, or 0 if that is negative. The run scores the mean of its lanes.
         """
-        score, margin = mean_and_margin(np.maximum(self.scores(returns.mean(axis=1)), 0))
-        return float(score), float(margin)
+        scores = np.maximum(self.scores(returns.mean(axis=1)), 0)
+        lanes = len(scores)
+        if lanes < 2:
+            return float(scores.mean()), math.nan
+        family = _family_numbers(np.broadcast_to(self.family, lanes))  # all lanes may share one world
+        degrees = lanes - (int(family.max()) + 1)
+        return float(scores.mean()), student_quantile(degrees) * run_deviation(scores, family, lanes)
+
+
+def run_deviation(scores: Floats, families: Sequence[str] | Ints, lanes: int) -> float:
+    """The standard deviation of a run's score, from the scores and the families of any number of drawn worlds.
+
+    Every run has the same share of each family, so their differences count only in the lanes that are left over.
+    """
+    family = _family_numbers(families)
+    count = int(family.max()) + 1
+    means = np.bincount(family, scores) / np.bincount(family)
+    within = ((scores - means[family]) ** 2).sum() / (len(scores) - count)
+    left_over = lanes % count
+    between = left_over * (count - left_over) / (count - 1) * means.var() if left_over else 0
+    return math.sqrt(lanes * within + between) / lanes
+
+
+def _family_numbers(families: Sequence[str] | Ints) -> Ints:
+    """From 0. Worlds that are too few to tell each family's own spread count as one family."""
+    names, family = np.unique(families, return_inverse=True)
+    return family if len(family) >= 2 * len(names) else np.zeros_like(family)
 
 
 def baselines(masked: MaskedWorlds) -> Baselines:
     values = baseline_values(masked.mdp.rows, masked.mdp.discount, masked.max_steps, masked.first_state)
     optimal, *blind = (masked.at_start(column) for column in values.T)
-    return Baselines(optimal, np.max(blind, axis=0))
+    return Baselines(optimal, np.max(blind, axis=0), masked.family)
 
 
 def worth_scoring(returns: Baselines) -> Ints:

@@ -13,8 +13,7 @@ from env_server.contest.state.rounds import Round
 from env_server.contest.store.scores import Score
 from env_server.evaluation.measure import Experiment, measure
 from env_server.sandbox import Job, Sandbox
-from env_server.simulation.lane_worlds import run_deviation
-from env_server.simulation.scoring import Baselines, baselines
+from env_server.simulation.scoring import Baselines, baselines, run_deviation
 
 WORLDS = 128  # for a reference line
 REFERENCE_BATCHES = 8  # at most, so that very large worlds get a line from fewer
@@ -45,21 +44,19 @@ def measure_agent(
     entrants = math.ceil(max(worlds, 2) / rules.lanes)
     at_once = max(1, source.most_lanes // rules.lanes)
     marks = []
-    families = []
     returns = []
     requests = []
     for first in range(0, entrants, at_once)[:most_batches]:
         batch = min(at_once, entrants - first)
         chosen = source.choose(batch * rules.lanes, lambda: next(seeds))
-        families += [world.name for world in chosen]
         masked = source.masked(chosen, next(seeds))
         found = measure(Experiment(masked, agent, masked.world_count, rules.episodes, next(seeds), sandbox=sandbox))
         marks.append(baselines(masked))
         returns.append(found.returns)
         requests.append(found.steps.reshape(batch, -1).max(axis=1))
-    all_marks = Baselines._make(np.concatenate(marks, axis=1))
+    all_marks = Baselines._make(map(np.concatenate, zip(*marks, strict=True)))
     all_returns = np.concatenate(returns)
-    spread = run_deviation(np.maximum(all_marks.scores(all_returns.mean(axis=1)), 0), families, rules.lanes)
+    spread = run_deviation(np.maximum(all_marks.scores(all_returns.mean(axis=1)), 0), all_marks.family, rules.lanes)
     return Measured(summarise(all_marks, all_returns), spread, float(np.concatenate(requests).mean()))
 
 

@@ -1,5 +1,6 @@
 """A round's first run seals its rules and its worlds. Later edits of them have no effect, and are reported."""
 
+from dataclasses import replace
 from typing import Any
 
 from env_server.contest.folder.contest import Contest
@@ -10,6 +11,7 @@ from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.log import Change, Key, Kind
 from env_server.contest.store.seals import Seal
+from mdp_core.errors import UserError
 from mdp_core.support.shell import command_line
 
 
@@ -44,15 +46,22 @@ def ignored_edits(contest: Contest, state: State) -> list[str]:
         elif edits := edits_of(contest, round_):
             notices.append(f"The round {round_.name!r} has begun, so this has no effect: {'; '.join(edits)}.")
             if not round_.is_revealed:
-                notices[-1] += f" Put it back, or {_how_to_change(contest, round_)}"
+                notices[-1] += f" Put it back, or {_how_to_change(contest, state, round_)}"
     return notices
 
 
-def _how_to_change(contest: Contest, round_: Round) -> str:
+def _how_to_change(contest: Contest, state: State, round_: Round) -> str:
+    rules = contest.settings.rules(round_.name)
     where = (contest.folder, "--round", round_.name)
-    if round_.judged and contest.settings.rounds[round_.name].judging:
-        return f"apply it to everyone with: {command_line('env-server', 'contest', 'judge', *where, '--new-rules')}"
-    return f"set all of the round's runs aside with: {command_line('env-server', 'contest', 'restart', *where)}"
+    if not (round_.judged and rules.judging):
+        return f"set all of the round's runs aside with: {command_line('env-server', 'contest', 'restart', *where)}"
+    try:
+        playable_source(contest, state, replace(round_, seal=None, rules=rules))
+    except UserError as error:
+        return f"correct it, since it cannot be applied as it is: {error}"
+    is_judged_elsewhere = not round_.judged.collection.at  # only an autograder seals a round before any download
+    command = ("autograder", *where, "autograder.zip") if is_judged_elsewhere else ("judge", *where)
+    return f"apply it to everyone with: {command_line('env-server', 'contest', *command, '--new-rules')}"
 
 
 def edits_of(contest: Contest, round_: Round) -> list[str]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from env_server.simulation.masking import MaskedWorlds
 from env_server.simulation.simulator import Simulator
 from env_server.watch.debrief.legends import Legend, unmasked_world
@@ -42,6 +44,7 @@ class SecretWorlds(NamedTuple):
             "start": masked.start,
             "label": masked.label,
             "true_action": masked.true_action,
+            "family": masked.family,
             "luck": self.rng_states,
         }
         return npz.pack(header, arrays)
@@ -59,5 +62,6 @@ class SecretWorlds(NamedTuple):
             state_bound=header["state_bound"],
             max_steps=header["max_steps"],
             labels_id=header["labels_id"],
+            family=arrays.get("family", np.zeros(len(header["legends"]), int)),  # store format 1 had no mixtures
         )
         return cls(masked, arrays["luck"], header["legends"])

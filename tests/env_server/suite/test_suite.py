@@ -101,7 +101,7 @@ def test_the_worlds_are_those_of_this_version():
 
 
 def test_a_score_runs_from_blind_play_to_no_regret():
-    marks = Baselines(optimal=np.array([10.0, 1.0]), blind=np.array([6.0, -1.0]))
+    marks = Baselines(optimal=np.array([10.0, 1.0]), blind=np.array([6.0, -1.0]), family=np.zeros(2, int))
     assert skill_score(marks, np.zeros((2, 3))).score == 100
     found = skill_score(marks, np.array([[2.0, 0.0], [9.0, 0.0]]))
     assert found.score == approx((75 + 0) / 2)

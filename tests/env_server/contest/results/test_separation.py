@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from env_server.contest.results.separation import AgentCheck, advice
-from env_server.simulation.lane_worlds import run_deviation
+from env_server.simulation.scoring import run_deviation
 
 
 @pytest.mark.parametrize(
