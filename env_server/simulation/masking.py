@@ -72,8 +72,8 @@ def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, l
     label = np.concatenate(labels).astype(np.int32)
     labels_id = fingerprint(mdp, label, b"" if plain_ids else rng.bytes(16))
     start = np.concatenate([world.start for world in worlds])
-    family = np.array([zlib.crc32(world.name.encode(errors="replace")) for world in worlds])
-    return MaskedWorlds(mdp, first_state, start, label, true_action, bound, worlds[0].max_steps, labels_id, family)
+    max_steps = worlds[0].max_steps
+    return MaskedWorlds(mdp, first_state, start, label, true_action, bound, max_steps, labels_id, _families(worlds))
 
 
 def unlabelled(worlds: Sequence[World]) -> MaskedWorlds:
@@ -83,7 +83,8 @@ def unlabelled(worlds: Sequence[World]) -> MaskedWorlds:
     mdp = _as_played(worlds, first_state, true_action)
     start = np.concatenate([world.start for world in worlds])
     label = np.arange(mdp.state_count, dtype=np.int32)
-    return MaskedWorlds(mdp, first_state, start, label, true_action, mdp.state_count, worlds[0].max_steps, "")
+    max_steps = worlds[0].max_steps
+    return MaskedWorlds(mdp, first_state, start, label, true_action, len(label), max_steps, "", _families(worlds))
 
 
 def fingerprint(mdp: MDP, *extras: Ints | bytes) -> str:
@@ -92,6 +93,10 @@ def fingerprint(mdp: MDP, *extras: Ints | bytes) -> str:
     for part in (*extras, mdp.begin, mdp.end, mdp.successor, mdp.probability, mdp.reward, mdp.terminated):
         digest.update(part if isinstance(part, bytes) else np.ascontiguousarray(part).data)
     return "L" + digest.hexdigest()[:16]  # the letter stops a spreadsheet from reading it as a number
+
+
+def _families(worlds: Sequence[World]) -> Ints:
+    return np.array([zlib.crc32(world.name.encode(errors="replace")) for world in worlds])
 
 
 def _plain_labels(world: World) -> Ints:

@@ -67,9 +67,7 @@ class World:
     def altered(self, **changes: Any) -> "World":
         """As `dataclasses.replace`, for changes that keep the states, actions and start, which need no new check."""
         world = object.__new__(World)
-        vars(world).update(vars(self), **changes)
-        for derived in ("played", "digest", "real_states"):
-            vars(world).pop(derived, None)
+        vars(world).update({field: getattr(self, field) for field in self.__dataclass_fields__}, **changes)
         _check_max_steps(world.name, world.max_steps)
         return world
 

@@ -46,8 +46,9 @@ class ContestRuns:
         self._journal.close()
 
     async def tick(self) -> None:
-        """Frees unused runs, and notices an edit of the settings even while nobody calls."""
+        """Frees unused runs and processes, and notices an edit of the settings even while nobody calls."""
         self._loaded.forget_unused()
+        self._worker.tick()
         with suppress(StoreError):  # the next request reports it
             self._gate.refresh()
 

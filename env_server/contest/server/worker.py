@@ -1,6 +1,5 @@
 """Runs the server's slow jobs in another process, so that nobody's steps wait for them."""
 
-import asyncio
 import logging
 from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Executor
@@ -11,6 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.settings import ContestSettings
 from env_server.contest.server import jobs
+from env_server.contest.server.processes import Processes
 from env_server.contest.store.database import StoreError
 from env_server.contest.store.runs import DamagedRunError
 from env_server.logs import QuietLog
@@ -29,29 +29,28 @@ def one_process() -> Executor:
 
 
 class Worker:
-    """Does one job at a time, and turns a job's failure into a refusal that tells no secret."""
+    """Does jobs in the order in which they came, and turns a job's failure into a refusal that tells no secret."""
 
     def __init__(self, contest: Contest, new_executor: Callable[[], Executor]) -> None:
         self._contest = contest
-        self._new_executor = new_executor
-        self._executor = new_executor()
+        self._processes = Processes(new_executor)
         self._log = QuietLog(logging.ERROR)
 
     def warm_up(self) -> None:
         """Also proves that the rounds can be played."""
-        faults = self._executor.submit(
-            _run, self._contest.folder, self._contest.settings, jobs.warm_up, (), {}
-        ).result()
+        faults = self._processes.run_now(
+            partial(_run, self._contest.folder, self._contest.settings, jobs.warm_up, (), {})
+        )
         for fault in faults:
             self._log("%s", fault)
 
     async def do(
         self, job: Callable[Concatenate[Contest, Arguments], Result], *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
-        executor = self._executor
         try:
-            bound = partial(_run, self._contest.folder, self._contest.settings, job, args, kwargs)
-            return await asyncio.wrap_future(executor.submit(bound))
+            return await self._processes.run(
+                partial(_run, self._contest.folder, self._contest.settings, job, args, kwargs)
+            )
         except StoreError as error:
             self._log("%s", error)
             raise Refusal("RESOURCE_EXHAUSTED", CANNOT_WRITE) from None
@@ -62,12 +61,13 @@ class Worker:
             self._log("A run could not be opened. %s", error)
             raise Refusal("FAILED_PRECONDITION", "This round's settings have a fault. Tell your instructor.") from None
         except BrokenExecutor:
-            if executor is self._executor:
-                self._executor = self._new_executor()
             raise Refusal("UNAVAILABLE", "The server is recovering. Send the request again.") from None
 
+    def tick(self) -> None:
+        self._processes.end_idle_helper()
+
     def close(self) -> None:
-        self._executor.shutdown(cancel_futures=True)
+        self._processes.close()
 
 
 def _run(folder: Path, settings: ContestSettings, job: Callable[..., Result], args: Any, kwargs: Any) -> Result:
