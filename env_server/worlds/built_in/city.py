@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
@@ -61,7 +62,7 @@ class City(Family):
                 return World(name, mdp, starting_in(start, cells.size), max_steps, action_names=DIRECTIONS, map=picture)
         raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
 
-    def _draw(self, rng: np.random.Generator, flight: int) -> Ints | None:
+    def _draw(self, rng: np.random.Generator, flight: int) -> NDArray[np.int32] | None:
         """The rows of a map whose far delivery is exactly `flight` moves from the start; or None."""
         area = self.size**2
         first_no_fly = round(self.buildings * area)

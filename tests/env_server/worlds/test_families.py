@@ -1,3 +1,4 @@
+import hashlib
 from fractions import Fraction
 
 import numpy as np
@@ -67,3 +68,19 @@ def test_the_family_in_the_docs_works_as_written():
     output = shell(script, "")
     assert "Start value" in output
     assert "q-learning" in output
+
+
+@pytest.mark.parametrize(
+    ("family", "digest"),
+    [
+        ("city", "6223f570027805a9"),
+        ("maze:size=8,keys=3", "3cbb19ce46ec5443"),
+        ("mix", "779466ef6469ca1a"),
+        ("mix:size=large", "0b3c3c0554cd1d76"),
+    ],
+)
+def test_a_seed_keeps_its_world(family, digest):
+    """Published figures and users' own depend on it."""
+    worlds = [load_world(family, seed=seed) for seed in range(14)]
+    described = repr([(world.digest, world.state_names, world.max_steps) for world in worlds])
+    assert hashlib.sha256(described.encode()).hexdigest()[:16] == digest
