@@ -19,7 +19,11 @@ def pack(header: Mapping[str, Any], arrays: Arrays) -> bytes:
     members: dict[str, Any] = {"header": np.array(json.dumps(header)), **arrays}
     if any(np.asarray(member).dtype.hasobject for member in members.values()):
         raise ValueError("only arrays of numbers or text can be saved")
-    np.savez_compressed(buffer, **members)
+    # np.savez_compressed writes the same format, but takes four times as long for a sixth less.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, member in members.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
+                np.save(file, member, allow_pickle=False)
     return buffer.getvalue()
 
 
