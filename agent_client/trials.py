@@ -36,6 +36,24 @@ COLUMNS = {
     "done": ("is_done", "dones"),  # terminated or truncated, as in the old Gym
     "step": ("t", "time_step"),
 }
+STAND_INS = {
+    "trial": ("episode_id", "trial_id"),
+    "state": ("obs", "observation", "observations", "states", "current_state"),
+    "action": ("act", "actions"),
+    "reward": ("rew", "rewards"),
+    "next_state": (
+        "next_obs",
+        "obs_next",
+        "new_obs",
+        "next_observation",
+        "next_observations",
+        "next_states",
+        "new_state",
+    ),
+    "terminated": ("terminals", "terminations"),
+    "truncated": ("timeouts", "truncations"),
+}
+"""Loggers' headings. A log that has both `state` and `obs` is read by its `state`."""
 REQUIRED = ("trial", "state", "action", "reward", "next_state")
 ENDING_COLUMNS = ("terminated", "truncated", "done")
 ENDING_REMEDY = "If it says how a trial ends, name it terminated, truncated or done."
@@ -85,7 +103,7 @@ class TrialRecorder:
 
 def read_trials(path: Path, encoding: str | None = None) -> Trials:
     """Reads a table with one row for each step."""
-    table = read_table(path, COLUMNS, REQUIRED, encoding, first_of_several=["step"])
+    table = read_table(path, COLUMNS, REQUIRED, encoding, first_of_several=["step"], stand_ins=STAND_INS)
     _check_no_other_ending(table)
     check_unused_columns(table, REMEDIES, for_yes_no=ENDING_REMEDY, harmless=DERIVED)
     states, (state, next_state) = numbered(table, "state", "next_state")

@@ -26,16 +26,21 @@ class Header(NamedTuple):
 
 
 def find_header(
-    path: Path, sheets: Iterator[Sheet], wanted: Mapping[str, Sequence[str]], required: Sequence[str]
+    path: Path,
+    sheets: Iterator[Sheet],
+    wanted: Mapping[str, Sequence[str]],
+    required: Sequence[str],
+    stand_ins: Mapping[str, Sequence[str]],
 ) -> Header:
     """The first row that has every `required` column. Only one sheet of a workbook may have such a row."""
-    name_of = {plain_heading(heading): name for name, others in wanted.items() for heading in (name, *others)}
+    name_of = _by_heading(wanted)
+    stands_in_for = _by_heading(stand_ins)
     fewest_missing = list(required)
     headers = []
     for sheet in sheets:
         above: list[Row] = []
         for line, cells in islice(sheet.rows, HEADER_WITHIN):
-            names = [name_of.get(plain_heading(cell), "") for cell in cells]
+            names = _column_names(cells, name_of, stands_in_for)
             missing = [need for need in required if set(need.split("|")).isdisjoint(names)]
             if not missing:
                 headers.append(Header(sheet, line, cells, names, above))
@@ -51,6 +56,17 @@ def find_header(
         both = f"{headers[0].sheet.name!r} and {headers[1].sheet.name!r}"
         raise UserError(f"{path}: the sheets {both} both hold such a table. Join them, or save one of them alone.")
     return headers[0]
+
+
+def _by_heading(columns: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    return {plain_heading(heading): name for name, others in columns.items() for heading in (name, *others)}
+
+
+def _column_names(cells: list[str], name_of: Mapping[str, str], stands_in_for: Mapping[str, str]) -> list[str]:
+    headings = list(map(plain_heading, cells))
+    present = set(map(name_of.get, headings))
+    usable = {heading: name for heading, name in stands_in_for.items() if name not in present}
+    return [name_of.get(heading) or usable.get(heading, "") for heading in headings]
 
 
 def column_places(path: Path, header: Header, first_of_several: Collection[str]) -> dict[str, int]:

@@ -70,14 +70,16 @@ def read_table(
     required: Sequence[str],
     encoding: str | None = None,
     first_of_several: Collection[str] = (),
+    stand_ins: Mapping[str, Sequence[str]] | None = None,
 ) -> Table:
     """Reads the columns in `wanted`, which maps each name to the other headings that it may have.
 
     The header is the first row that has every `required` column; "a|b" there asks for either. Titles
     above it, empty rows, and the spacing and case of headings make no difference. Two headings for one
-    name are an error, unless that name is in `first_of_several`.
+    name are an error, unless that name is in `first_of_several`. A heading in `stand_ins` counts
+    only in a table that has no other heading for its name.
     """
-    header = find_header(path, sheets(path, read_bytes(path, MAX_BYTES), encoding), wanted, required)
+    header = find_header(path, sheets(path, read_bytes(path, MAX_BYTES), encoding), wanted, required, stand_ins or {})
     places = column_places(path, header, first_of_several)
     lines, columns = _read_columns(path, header)
     check_titles(path, header, {place: columns[place] for place in places.values()})

@@ -6,6 +6,7 @@ from pytest import approx
 from agent_client.passive import learn_passively
 from agent_client.trials import read_trials
 from mdp_core.errors import UserError
+from mdp_core.formats.notes import InputNote
 from tests.support.helpers import agent_client, write
 
 TRIALS = "trial,state,action,reward,next_state,truncated\n"
@@ -110,3 +111,20 @@ def test_a_step_column_puts_sorted_rows_back_in_order():
 )
 def test_two_spellings_of_a_name_are_both_shown(rows, both):
     assert both in passive(rows, fails=True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "episode,obs,action,reward,next_obs,done\n1,a,go,2,b,0",
+        "episode_id,observations,actions,rewards,next_observations,terminals,timeouts\n1,a,go,2,b,0,1",
+    ],
+)
+def test_the_headings_of_loggers_are_read(text):
+    assert read_trials(write("t.csv", text)) == (["a", "b"], ["go"], [[(0, 0, 2, 1, False)]])
+
+
+def test_state_comes_before_obs():
+    with pytest.warns(InputNote, match="'obs', 'next_obs'"):
+        trials = read_trials(write("t.csv", "trial,obs,state,action,reward,next_obs,next_state\n1,o1,a,go,2,o2,b"))
+    assert trials.states == ["a", "b"]
