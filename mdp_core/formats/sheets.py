@@ -8,12 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from mdp_core.errors import UserError
 from mdp_core.formats.files import to_text
 from mdp_core.formats.formulas import FailedCell, failed_cells
 
+MAX_UNPACKED = 500_000_000  # bytes in a workbook that is a zip
 SEPARATORS = (",", ";", "\t", "|")
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 
@@ -76,6 +77,7 @@ def _workbook(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
     from python_calamine import CalamineError, CalamineWorkbook  # slow to load, and seldom needed
 
     try:
+        _check_unpacked_size(path, data)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of an option we do not use
             cells = {name: _unmerged(book.get_sheet_by_name(name)) for name in book.sheet_names}
@@ -84,6 +86,13 @@ def _workbook(path: Path, data: bytes) -> dict[str, list[list[Any]]]:
     except (CalamineError, BadZipFile, ParseError, KeyError, ValueError) as error:
         raise UserError(f"{path} is not a readable workbook ({error}). Save it as CSV.") from None
     return cells
+
+
+def _check_unpacked_size(path: Path, data: bytes) -> None:
+    if data.startswith(b"PK"):
+        with ZipFile(io.BytesIO(data)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
+                raise UserError(f"{path} unpacks to more than the limit of {MAX_UNPACKED:,} bytes. Save it as CSV.")
 
 
 def _put_error(cells: list[list[Any]], failed: FailedCell) -> None:

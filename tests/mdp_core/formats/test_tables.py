@@ -273,3 +273,10 @@ def test_a_formula_counts_as_its_result_and_needs_none_in_a_note():
 def test_a_discount_above_the_header_is_not_skipped_in_silence(title):
     with pytest.warns(InputNote, match="line 1 is above the header.*--discount"):
         load_world(write("w.csv", f"{title}\n{HEADER}s,a,s,1,1,false\n"))
+
+
+def test_a_workbook_that_unpacks_to_too_much_is_refused(monkeypatch):
+    workbook_with(["a", "go", "a", 1, 1])
+    monkeypatch.setattr("mdp_core.formats.sheets.MAX_UNPACKED", 1_000)
+    with pytest.raises(UserError, match="unpacks to more than the limit of 1,000 bytes"):
+        load_world("w.xlsx")
