@@ -17,11 +17,12 @@ from env_server.homework.parts.contest import ContestWorlds, judge_contest
 from env_server.homework.parts.functions import judge_functions
 from env_server.homework.practice import draw_worlds, for_students, is_public
 from env_server.homework.results import ContestRun, PartResult, Result
-from env_server.homework.runner import Runner, run_command
+from env_server.homework.runner import Runner
 from env_server.homework.settings import DEFAULT_WORLD, HomeworkSettings, Part
 from env_server.sandbox import Sandbox
 from env_server.simulation.masking import MaskedWorlds
 from env_server.submissions.records import MAIN, RUN, Program
+from env_server.submissions.run_file import run_command
 from mdp_core.errors import UserError
 from mdp_core.support.arrays import Ints
 

@@ -1,19 +1,14 @@
 """The jobs that run a student's program."""
 
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from env_server.homework.endings import MARKER
 from env_server.homework.settings import HomeworkSettings
 from env_server.sandbox import Job, Limits, Sandbox
 from env_server.submissions.records import MAIN, RUN, Program
-from mdp_core.errors import UserError
-from mdp_core.formats.files import to_text
-
-MOST_CHARACTERS = 2_000  # of a run command
+from env_server.submissions.run_file import run_command
 
 
 @dataclass(frozen=True)
@@ -49,16 +44,3 @@ class Runner:
     def _job(self, command: list[str], cpu_seconds: float, talks: bool = False) -> Job:
         limits = Limits(cpu_seconds, self.settings.idle_seconds, self.settings.memory_mb)
         return Job(command, self.program.files, {"BLACKBOX_SEED": str(self.seed)}, talks=talks, limits=limits)
-
-
-def run_command(program: Program) -> list[str]:
-    """The first line of run.txt that is neither blank nor a comment. No shell reads it."""
-    lines = map(str.strip, to_text(Path(RUN), program.files[RUN]).splitlines())
-    line = next((line for line in lines if line and not line.startswith("#")), "")
-    try:
-        words = shlex.split(line[:MOST_CHARACTERS])
-    except ValueError as error:
-        raise UserError(f"Cannot read the command in {RUN}: {str(error).lower()}.") from None
-    if not words or "\0" in line or len(line) > MOST_CHARACTERS:
-        raise UserError(f"{RUN} names no command. Write one short line, such as: node agent.js")
-    return words
