@@ -15,7 +15,8 @@ from mdp_core.formats.world_settings import names_in
 
 OPENING = "# /// homework"
 CLOSING = "# ///"
-BLOCK = re.compile(rf"^{OPENING}\s*$(.*?)^{CLOSING}\s*$", re.MULTILINE | re.DOTALL)
+MARK = re.compile(r"^[ \t]*#[ \t]*///(?P<opens>[ \t]*homework)?[^\S\n]*$", re.MULTILINE)
+MAX_BLOCK = 30_000  # characters
 
 
 def handout(settings: HomeworkSettings, title: str = "Adaptive dynamic programming") -> dict[str, str]:
@@ -40,12 +41,23 @@ def settings_block(settings: HomeworkSettings) -> str:
 
 def carried_settings(text: str, source: object) -> HomeworkSettings | None:
     """The settings in a student's file, if its block is still there."""
-    block = BLOCK.search(text)
-    if block is None:
+    marks = MARK.finditer(re.sub(r"\r\n?", "\n", text))
+    opening = next((mark for mark in marks if mark["opens"]), None)
+    if opening is None:
         return None
     where = f"The block `{OPENING}` in {source}"
     try:
-        values = tomllib.loads("\n".join(line.removeprefix("#") for line in block[1].splitlines()))
+        values = tomllib.loads(_between(opening, next(marks, None)))
     except (ValueError, RecursionError) as error:
         raise UserError(f"{where} is damaged: {error}. Copy it again from the handout.") from None
     return checked(HomeworkSettings, values, where)
+
+
+def _between(opening: re.Match[str], closing: re.Match[str] | None) -> str:
+    """The block's lines, without the # that makes them comments."""
+    if closing is None or closing["opens"]:
+        raise ValueError(f"its last line, `{CLOSING}`, is missing")
+    block = opening.string[opening.end() : closing.start()]
+    if len(block) > MAX_BLOCK:
+        raise ValueError(f"it has more than {MAX_BLOCK:,} characters")
+    return "\n".join(line.strip().removeprefix("#") for line in block.split("\n"))

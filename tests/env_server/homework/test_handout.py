@@ -69,3 +69,18 @@ def test_the_block_survives_windows_line_ends_and_says_when_it_is_damaged():
 def test_a_skeleton_that_asks_for_planning_says_what_a_model_is():
     skeleton = handout(HomeworkSettings(parts={"adp_agent": 15}))["my_agent.py"]
     assert "A model is a dictionary of dictionaries" in skeleton
+
+
+@pytest.mark.parametrize(("old", "new"), [("\n", "\r"), ("\n#", "\n    #"), ("# ///", "#///"), ("\n", "  \n\n")])
+def test_the_block_survives_an_editor(old, new):
+    settings = HomeworkSettings(episodes=12)
+    assert carried_settings(handout(settings)["my_agent.py"].replace(old, new), "") == settings
+
+
+@pytest.mark.parametrize(
+    ("ending", "said"),
+    [("", "last line, `# ///`, is missing"), pytest.param("#\n" * 20_000 + "# ///", "30,000 characters", id="long")],
+)
+def test_a_block_with_no_end_in_reach_does_not_pass_for_none(ending, said):
+    with pytest.raises(UserError, match=said):
+        carried_settings("# /// homework\n# episodes = 12\n" + ending, "my_agent.py")
