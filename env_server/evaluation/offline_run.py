@@ -11,10 +11,11 @@ from env_server.server.run import Run
 from env_server.server.single_run import SingleRun
 from env_server.simulation.lane_worlds import draw_worlds
 from env_server.simulation.masking import mask_worlds
+from env_server.simulation.run_size import check_run_size
 from env_server.simulation.scoring import baselines, replay_returns
 from env_server.simulation.simulator import Simulator, Trace, new_rng_states, warm_up
-from env_server.worlds.catalog import Spec
 from env_server.worlds.changes import Changes
+from env_server.worlds.sources import Source
 from mdp_core.formats.notes import tell
 
 
@@ -28,9 +29,10 @@ class OfflineScore(NamedTuple):
 class OfflineRun:
     """`source` is what a server needs in order to serve it. Without a seed, nobody can repeat its worlds."""
 
-    def __init__(self, spec: Spec, lanes: int, episodes: int, changes: Changes, seed: int | None) -> None:
+    def __init__(self, worlds: Source, lanes: int, episodes: int, changes: Changes, seed: int | None) -> None:
+        check_run_size(worlds, lanes, episodes, changes)
         worlds_seed, labels_seed, luck_seed = np.random.SeedSequence(seed).generate_state(3, np.uint64).tolist()
-        self.worlds = draw_worlds(spec, lanes, worlds_seed, changes)
+        self.worlds = draw_worlds(worlds, lanes, worlds_seed, changes)
         self.masked = mask_worlds(self.worlds, labels_seed)
         self.rng_states = new_rng_states(lanes, luck_seed)
         self.episodes = episodes

@@ -10,8 +10,11 @@ from env_server.homework.practice import draw_worlds
 from env_server.homework.results import PartResult, Result
 from env_server.homework.settings import HomeworkSettings, Part
 from env_server.sandbox import Unconfined
+from env_server.simulation.run_size import check_run_size
 from env_server.submissions import Program, read_program
 from env_server.submissions.records import MAIN, RUN
+from env_server.worlds.catalog import open_source
+from env_server.worlds.changes import Changes
 from mdp_core.errors import UserError, choices
 
 NO_SETTINGS = "There is no `# /// homework` block, so the default settings apply. Your course's may differ."
@@ -45,6 +48,9 @@ def check(
 ) -> Result:
     """`folder` is where a practice world's file is looked for."""
     sandbox = Unconfined(packages=settings.packages)
+    if "contest" in settings.parts:
+        source = open_source(settings.world, folder=folder)
+        check_run_size(source, settings.lanes, settings.episodes, Changes.of(settings))
     masked, luck = draw_worlds(settings, seed, folder) if "contest" in settings.parts else (None, None)
     return judge(prepare(settings, seed, masked, luck, secret=False), program, sandbox, on_part)
 
