@@ -101,6 +101,12 @@ def test_lateness_and_times(read):
         assert each.submitted_at.replace(microsecond=0) == datetime(2026, 3, 1, 14, 5, tzinfo=UTC)
 
 
+def test_gradescope_metadata_may_refer_to_what_it_has_said_before(read):
+    earlier = b"  :history:\n  - :submitters: &1\n    - :name: Di\nsubmission_13:\n  :submitters: *1\n"
+    files = {"submission_metadata.yml": METADATA + earlier, "submission_13/my_agent.py": ADA}
+    assert read(files).submissions[-1].submitters == ((("name", "Di"),),)
+
+
 def test_canvas_resubmissions_get_their_names_back(read):
     files = {"a_1_9_my_agent.py": BO, "a_1_10_my_agent-1.py": ADA, "a_1_11_helper-2.py": b"h", "a_1_12_d-1.txt": b"d"}
     program = read(files).submissions[0].program
@@ -150,6 +156,7 @@ def test_a_link_to_another_students_file_is_refused(tmp_path):
         ({}, "no submissions"),
         (DOWNLOADS["Canvas"] | {"../x": b""}, "leaves its folder"),
         ({"submission_metadata.yml": b"- [", "submission_1/a.py": b""}, "not as Gradescope writes"),
+        ({"submission_metadata.yml": b"a:\n" + b"- " * 100_000, "submission_1/a.py": b""}, "not as Gradescope writes"),
         ({"assignment_1_export/submission_1/a.py": b"", "assignment_1_export/submission_2/a.py": b""}, "is missing"),
     ],
 )
