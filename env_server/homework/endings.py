@@ -18,6 +18,7 @@ HINTS = {
     "EOFError": "Nobody is at the keyboard while your code is judged. Remove input() and breakpoint().",
     "OverflowError": "The values grow without bound. Is the discount or a probability left out?",
 }
+NOT_UTF_8 = re.compile(r"'utf-8' codec can't decode|cannot contain null bytes")  # the second is how UTF-16 fails
 
 
 class Explanation(NamedTuple):
@@ -46,6 +47,8 @@ def explain_ending(ending: Ending) -> Explanation:
         return Explanation(f"Not written yet: {printable(function[-1][:60])} raises NotImplementedError.", [], False)
     if kind in HINTS:
         details.insert(0, Detail(label="Hint", text=HINTS[kind]))
+    if kind in ("SyntaxError", "ValueError") and NOT_UTF_8.search(cause):
+        details.insert(0, Detail(label="Hint", text="Python cannot read the file's encoding. Save it as UTF-8."))
     if report == cause:
         details = [detail for detail in details if detail.label != "Traceback"]
     is_unloaded = kind in ("SyntaxError", "IndentationError", "TabError") or " does not define " in cause

@@ -21,7 +21,7 @@ class BadReply(Exception):
 
 def read_reply(line: str) -> Reply:
     if len(line) > MOST_CHARACTERS:
-        raise BadReply("It returned something far larger than the answer.")
+        raise BadReply(f"It returned far more than the answer: over {MOST_CHARACTERS:,} characters as text.")
     try:
         reply = json.loads(line)
         return Reply(_decode(reply["returned"], 0), "" + reply["printed"])

@@ -16,6 +16,7 @@ from typing import IO, Self
 from env_server.submissions.records import SubmissionError
 
 MB = 2**20
+MAX_PATH_BYTES = 1_000
 DIRECTORY_BYTES_PER_ENTRY = 250
 DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError, NotImplementedError)
 
@@ -58,7 +59,8 @@ def without_litter(entries: list[Entry]) -> list[Entry]:
     environments = {entry.folder for entry in entries if entry.name == "pyvenv.cfg"} - {""}
 
     def is_litter(path: str) -> bool:
-        in_environment = any(path[: part.start()] in environments for part in ENVIRONMENT_PARTS.finditer(path))
+        parts = ENVIRONMENT_PARTS.finditer(path, 0, MAX_PATH_BYTES)  # a zip's names can be 65 times as long
+        in_environment = any(path[: part.start()] in environments for part in parts)
         return in_environment or any(map(LITTER.fullmatch, path.split("/")))
 
     return [entry for entry in entries if leaves_its_folder(entry.path) or not is_litter(entry.path)]

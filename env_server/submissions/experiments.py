@@ -2,6 +2,7 @@
 
 import ast
 import symtable
+import warnings
 from collections.abc import Iterator
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
@@ -13,8 +14,9 @@ MARK = "# not run: "
 def without_experiments(code: str) -> str:
     """Turns them into comments, so that the lines keep their numbers. Code that cannot be parsed stays as it is."""
     try:
-        statements = ast.parse(code).body
-        needed = GRADED_CLASSES | _globals_read(symtable.symtable(code, "notebook", "exec"))
+        with warnings.catch_warnings(action="ignore"):  # Python's remarks on the code are not for the instructor
+            statements = ast.parse(code).body
+            needed = GRADED_CLASSES | _globals_read(symtable.symtable(code, "notebook", "exec"))
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return code
     skipped = _experiments(statements, needed)
@@ -29,13 +31,13 @@ def _experiments(statements: list[ast.stmt], needed: set[str]) -> set[ast.stmt]:
     definitions = {each.name: each for each in statements if isinstance(each, Definition)}
     others = [each for each in statements if not isinstance(each, Definition | ast.Import | ast.ImportFrom)]
     imported = {name for each in statements for name, _ in _imports(each)}
-    changed_by_call = {name: _changed_by_call(definition) for name, definition in definitions.items()}
+    changed_by_call = {name: _changed_by_call(definition) - imported for name, definition in definitions.items()}
     needed = needed | definitions.keys() | {name for each in definitions.values() for name in _header_names(each)}
     kept = set()
     for statement in reversed(others):
         names = _names(statement)
-        changed = _changed(statement).union(*(changed_by_call.get(name, ()) for name in names))
-        if (changed - imported) & needed:
+        changes = [_changed(statement) - imported, *(changed_by_call[name] for name in names if name in definitions)]
+        if not all(map(needed.isdisjoint, changes)):
             kept.add(statement)
             needed |= names
     tried = definitions.keys() | {name for each in statements for name, package in _imports(each) if package == CLIENT}
@@ -59,7 +61,7 @@ def _globals_read(table: symtable.SymbolTable) -> set[str]:
 
 def _header_names(definition: Definition) -> set[str]:
     """In its decorators, default values and bases, which are worked out at the top level."""
-    header = [child for child in ast.iter_child_nodes(definition) if child not in definition.body]
+    header = [child for child in ast.iter_child_nodes(definition) if not isinstance(child, ast.stmt)]
     return {name for child in header for name in _names(child)}
 
 

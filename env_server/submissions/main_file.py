@@ -2,14 +2,13 @@
 
 import re
 
-from env_server.submissions.encoding import readable_source
 from env_server.submissions.entries import Entry
-from env_server.submissions.notebooks import notebook_code
+from env_server.submissions.notebooks import code_cells, notebook_code
 from env_server.submissions.records import MAIN, RUN, SubmissionError
 
 COPY = r"(?:-\d+| ?\(\d+\))"  # what Canvas and browsers add to a name that they have seen before
 NAMED = re.compile(rf"my[ _-]?agent{COPY}*(?:\.py){{0,2}}(?:\.py|\.py\.txt|\.ipynb)", re.IGNORECASE)
-DEFINES_AGENT = re.compile(rb"^(?:class MyAgent\b|MyAgent *=)", re.MULTILINE)
+DEFINES_AGENT = re.compile(rb"^(?:\xef\xbb\xbf)?(?:class MyAgent\b|MyAgent *=)", re.MULTILINE)
 
 
 def is_notebook(entry: Entry) -> bool:
@@ -36,7 +35,14 @@ def is_named(entry: Entry) -> bool:
 def code_of(entry: Entry) -> bytes:
     if is_notebook(entry):
         return notebook_code(entry.name, entry.read())
-    return readable_source(entry.name, entry.read())
+    return entry.read()
+
+
+def _defines_agent(entry: Entry) -> bool:
+    """A notebook's cells are searched as they are, since converting it takes far longer."""
+    if is_notebook(entry):
+        return any(DEFINES_AGENT.search(cell.encode(errors="replace")) for cell in code_cells(entry.name, entry.read()))
+    return bool(DEFINES_AGENT.search(entry.read()))
 
 
 def outermost_named(entries: list[Entry]) -> list[Entry]:
@@ -58,7 +64,7 @@ def choose_by_content(entries: list[Entry]) -> Entry:
     candidates = [entry for entry in entries if is_python(entry)]
     if len(candidates) == 1:
         return candidates[0]
-    defining = [entry for entry in candidates if DEFINES_AGENT.search(code_of(entry))]
+    defining = list(filter(_defines_agent, candidates))
     if not defining:
         raise ambiguous(candidates)
     return choose_named(defining)

@@ -6,6 +6,8 @@ import re
 from env_server.submissions.experiments import without_experiments
 from env_server.submissions.records import MAIN, SubmissionError
 
+MAX_CODE = 200_000  # characters; they are parsed outside the sandbox
+
 CELL_MAGIC = re.compile(r"\s*%%(\w+)(.*)\n?")
 PYTHON_CELLS = ("time", "timeit", "capture", "prun", "writefile", "file")
 TIMED = re.compile(r"^([ \t]*)%time[ \t]+")
@@ -15,9 +17,12 @@ TOKEN = re.compile(r"\\.|\"\"\"|'''|[\"'#()\[\]{}]", re.DOTALL)
 
 def notebook_code(name: str, content: bytes) -> bytes:
     """The code cells without magics and experiments. If cells write `my_agent.py`, they alone are the program."""
+    sources = code_cells(name, content)
+    if sum(map(len, sources)) > MAX_CODE:
+        raise SubmissionError(f"{name} has more than {MAX_CODE:,} characters of code. Hand in {MAIN} in its place.")
     cells = []
     written: list[str] = []
-    for cell in _code_cells(name, content):
+    for cell in sources:
         magic = CELL_MAGIC.match(cell)
         if magic and magic[1] not in PYTHON_CELLS:
             continue
@@ -25,12 +30,13 @@ def notebook_code(name: str, content: bytes) -> bytes:
         cells.append(code)
         if magic and MAIN in magic[2].split():
             appends = {"-a", "--append"} & set(magic[2].split())
-            written = [*written, code] if appends else [code]
+            written = written if appends else []
+            written.append(code)
     program = "".join(f"{code.rstrip()}\n\n" for code in written or cells)
     return (program if written else without_experiments(program)).encode(errors="replace")
 
 
-def _code_cells(name: str, content: bytes) -> list[str]:
+def code_cells(name: str, content: bytes) -> list[str]:
     try:
         return ["".join(cell["source"]) for cell in json.loads(content)["cells"] if cell["cell_type"] == "code"]
     except (ValueError, KeyError, TypeError, RecursionError):

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from env_server.submissions import main_file
-from env_server.submissions.encoding import readable_source
 from env_server.submissions.entries import Entry, file_entry, leaves_its_folder, listing
 from env_server.submissions.experiments import MARK
 from env_server.submissions.main_file import is_dependency, is_notebook, is_python, is_run_file, some_names
@@ -20,7 +19,7 @@ from env_server.submissions.unpacking import (
 
 # Reports and the like, which no Python program needs. Leaving them out keeps the digest to the code.
 DOCUMENTS = re.compile(r".*\.(pdf|docx?|pptx?|odt|html|md|png|jpe?g|gif|svg|mp4|mov|zip|rar|7z|tar|t?gz|pyc)", re.I)
-IMPORT = re.compile(rb"^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
+IMPORT = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 
 def read_program(path: Path) -> Program:
@@ -74,7 +73,6 @@ def _assemble(entries: list[Entry], root: str, main: Entry | None) -> Program:
         raise SubmissionError(f"{some_names([main])} holds no code. Save it, and hand it in again.")
     renamed = [Entry(MAIN, len(code), lambda: code)]
     files = read_all(others + renamed)
-    files |= {name: readable_source(name, content) for name, content in files.items() if name.endswith(".py")}
     old_name = main.name.partition(".")[0]
     if any(old_name in _imports(content) for name, content in files.items() if name.endswith(".py")):
         files.setdefault(f"{old_name}.py", code)  # a helper imports the main file by its old name
@@ -115,10 +113,13 @@ def _imports(code: bytes) -> set[str]:
 def _imported_neighbours(main: Entry, folder: Path) -> list[Entry]:
     found = [main]
     seen = {main.name.removesuffix(".py"), MAIN.removesuffix(".py")}
+    check_amount(found)
     for entry in found:
-        check_amount(found)
         for module in sorted(_imports(main_file.code_of(entry)) - seen):
             seen.add(module)
+            count = len(found)
             paths = [folder / f"{module[:200]}.py", *sorted((folder / module[:200]).rglob("*.py"))]
             found += [file_entry(path, path.relative_to(folder).as_posix()) for path in paths if path.is_file()]
+            if len(found) > count:
+                check_amount(found)
     return found[1:]

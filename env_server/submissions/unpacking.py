@@ -3,7 +3,7 @@
 import io
 import posixpath
 
-from env_server.submissions.entries import MB, Entry, check_size, leaves_its_folder, list_zip
+from env_server.submissions.entries import MAX_PATH_BYTES, MB, Entry, check_size, leaves_its_folder, list_zip
 from env_server.submissions.main_file import is_named, some_names
 from env_server.submissions.records import SubmissionError
 
@@ -15,7 +15,6 @@ MAX_BYTES = 50 * MB  # of the files that are kept
 MAX_FILES = 10_000
 MAX_DEPTH = 30
 MAX_NAME_BYTES = 255
-MAX_PATH_BYTES = 1_000
 
 
 def is_zip(entry: Entry) -> bool:
@@ -32,7 +31,10 @@ def unpacked(entries: list[Entry]) -> list[Entry]:
             break
         opened += zips
         if nesting == MAX_NESTING or len(opened) > MAX_ZIPS:
-            raise SubmissionError("There are too many zips, or zips within zips. Hand in one zip of your files.")
+            raise SubmissionError(
+                f"There are more than {MAX_ZIPS} zips, or zips within zips more than {MAX_NESTING} deep. "
+                "Hand in one zip of your files."
+            )
         check_size(some_names(zips), sum(entry.size for entry in opened), MAX_PACKED)
         entries = [entry for entry in entries if not is_zip(entry)]
         for archive in zips:
@@ -72,9 +74,7 @@ def read_all(entries: list[Entry]) -> dict[str, bytes]:
     check_amount(entries)
     files: dict[str, bytes] = {}
     for entry in entries:
-        parts = entry.path.split("/")
-        if not entry.path.isprintable() or not all(_fits(part) for part in parts) or _too_deep(entry.path):
-            raise SubmissionError(f"The name {entry.path[:80]!a} is too long or has odd characters. Rename the file.")
+        _check_name(entry.path)
         content = entry.read()
         if files.setdefault(entry.path, content) != content:
             raise SubmissionError(f"There are two different files named {entry.path}. Hand in only one.")
@@ -84,12 +84,16 @@ def read_all(entries: list[Entry]) -> dict[str, bytes]:
     return files
 
 
-def _fits(part: str) -> bool:
-    return part not in ("", ".") and "\\" not in part and len(part.encode()) <= MAX_NAME_BYTES
-
-
-def _too_deep(path: str) -> bool:
-    return path.count("/") > MAX_DEPTH or len(path.encode()) > MAX_PATH_BYTES
+def _check_name(path: str) -> None:
+    parts = path.split("/")
+    if not path.isprintable() or "\\" in path or "" in parts or "." in parts:
+        raise SubmissionError(f"The name {path[:80]!a} has odd characters. Rename the file.")
+    longest = max(len(part.encode()) for part in parts)
+    if longest > MAX_NAME_BYTES or len(path.encode()) > MAX_PATH_BYTES or path.count("/") > MAX_DEPTH:
+        raise SubmissionError(
+            f"The path {path[:80]!a} is too long. The limits are {MAX_NAME_BYTES} bytes for a name, "
+            f"{MAX_PATH_BYTES:,} for a path, and {MAX_DEPTH} folders deep. Rename or move the file."
+        )
 
 
 def _check_paths(entries: list[Entry]) -> None:

@@ -13,9 +13,10 @@ from env_server.homework.judging import judge, refused
 from env_server.homework.results import Result
 from env_server.homework.revising import without_inputs
 from env_server.homework.settings import PARTS, HomeworkSettings
+from env_server.sandbox import Unconfined
 from env_server.simulation.scoring import replay_returns
 from env_server.simulation.simulator import Simulator
-from env_server.submissions import read_program
+from env_server.submissions import Program, read_program
 from tests.support.helpers import ROOT, needs
 from tests.support.solutions import MISTAKES, source
 
@@ -251,3 +252,10 @@ def test_a_page_shows_a_syntax_error_once(judged):
     page = as_page(judged("def broken(:", "solve_policy", "direct_utility"))
     assert page.count("def broken(:") == 1
     assert "in the same way as <code>solve_policy</code>" in page
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_file_that_python_cannot_decode_is_told_how_to_save_it(small_homework, encoding):
+    program = Program({"my_agent.py": 'name = "Jörg"'.encode(encoding)})
+    result = judge(small_homework("direct_utility"), program, Unconfined(["numpy"]))
+    assert "Save it as UTF-8" in said(result, "direct_utility")

@@ -89,10 +89,13 @@ def test_a_single_file_brings_only_what_it_imports(tmp_path):
         ({"hw.zip": zipped(CLEAN | {"/x.py": b""})}, "leaves its folder"),
         ({"hw.zip": zipped(CLEAN | {"C:\\x.py": b""})}, "leaves its folder"),
         ({"hw.zip": zipped(CLEAN | {"helper.py/x": b""})}, "both a file and a folder"),
-        ({"hw.zip": zipped(CLEAN | {"x" * 300: b""})}, "too long"),
+        ({"hw.zip": zipped(CLEAN | {"x" * 300: b""})}, "too long.*255 bytes"),
         ({"my_agent.py": Link("../other/my_agent.py")}, "link that leaves"),
         (CLEAN | {"data": Link("/somewhere")}, "link that leaves"),
-        ({"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(CLEAN)})})})}, "zips within zips"),
+        (
+            {"a.zip": zipped({"b.zip": zipped({"c.zip": zipped({"d.zip": zipped(CLEAN)})})})},
+            "zips within zips more than 3 deep",
+        ),
     ],
 )
 def test_what_is_ambiguous_broken_or_unsafe_is_refused_with_its_cause(read, files, message):
@@ -140,14 +143,24 @@ def test_cells_that_write_the_main_file_are_the_program(read):
     assert read({"hw.ipynb": notebook(*cells)}).files["my_agent.py"].split() == b"a = 1 b = 2".split()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_code_in_another_encoding_becomes_utf_8(read, encoding):
-    greeting = 'print("Jörg’s Lösung für die Übung")\n'
-    texts = {"my_agent.py": CODE.decode() + greeting, "helper.py": greeting}
-    program = read({name: text.encode(encoding) for name, text in texts.items()})
-    assert program.files == {name: text.encode() for name, text in texts.items()}
+def test_a_notebook_with_too_much_code_is_refused(read):
+    with pytest.raises(SubmissionError, match="more than 200,000 characters of code"):
+        read({"hw.ipynb": notebook("x = 1\n" * 20_000, "y = 2\n" * 20_000)})
+
+
+def test_a_notebook_with_an_invalid_escape_still_loses_its_experiments(read, recwarn):
+    code = read({"hw.ipynb": notebook('def run(): return "\\d"', "run()")}).files["my_agent.py"]
+    assert b"# not run: run()" in code
+    assert not recwarn
+
+
+def test_a_byte_order_mark_hides_neither_the_agent_nor_an_import(read, tmp_path):
+    mark = b"\xef\xbb\xbf"
+    assert read({"a.py": mark + b"class MyAgent: pass", "b.py": HELPER}).files["b.py"] == HELPER
+    write_folder(tmp_path, {"mine.py": mark + CODE, "helper.py": HELPER})
+    assert "helper.py" in read_program(tmp_path / "mine.py").files
 
 
 @pytest.mark.parametrize("code", ["# coding: cp1252\nx = 'ö'".encode("cp1252"), "x = 'ö'".encode("utf-8-sig")])
-def test_code_that_python_can_decode_stays_as_it_is(read, code):
+def test_code_is_left_for_python_to_decode(read, code):
     assert read({"my_agent.py": code}).files == {"my_agent.py": code}
