@@ -95,8 +95,16 @@ def _submission(attempts: list[Attempt]) -> Submission:
         program = _program(attempt, len(attempts))
     except SubmissionError as error:
         problem = str(error)
+    modified = max((entry.modified for entry in attempt.files if entry.modified), default=None)
     return Submission(
-        attempt.source, attempt.submitters, attempt.late, attempt.submitted_at, program, problem, attempt.upload
+        attempt.source,
+        attempt.submitters,
+        attempt.late,
+        attempt.submitted_at,
+        program,
+        problem,
+        attempt.upload,
+        modified,
     )
 
 

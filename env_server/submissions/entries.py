@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, Self
@@ -36,6 +37,8 @@ class Entry:
     size: int
     read: Callable[[], bytes]
     is_link: bool = False
+    modified: float | None = None
+    """In seconds since 1970, if it is known."""
 
     @property
     def name(self) -> str:
@@ -100,12 +103,23 @@ def list_zip(file: IO[bytes], name: str, max_entries: int) -> list[Entry]:
         path = re.sub(r"(?<![^/])(\./)+|(?<=/)/+", "", member.filename.replace("\\", "/"))  # Windows tools write \
         if path and not path.endswith("/"):
             is_link = stat.S_ISLNK(member.external_attr >> 16)
-            entries.append(Entry(path, member.file_size, partial(_read_member, archive, member), is_link))
+            entries.append(
+                Entry(path, member.file_size, partial(_read_member, archive, member), is_link, _modified(member))
+            )
     return without_litter(entries)
 
 
 def file_entry(path: Path, name: str) -> Entry:
-    return Entry(name, path.stat().st_size, partial(_read_file, path))
+    status = path.stat()
+    return Entry(name, status.st_size, partial(_read_file, path), modified=status.st_mtime)
+
+
+def _modified(member: zipfile.ZipInfo) -> float | None:
+    """A zip's times are local ones. Tools that keep none write 1980, or a date that does not exist."""
+    try:
+        return datetime(*member.date_time).timestamp() if member.date_time[0] > 1980 else None
+    except ValueError:
+        return None
 
 
 class _GuardedFile(io.RawIOBase):

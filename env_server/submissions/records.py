@@ -51,6 +51,7 @@ class Submission:
     late: None unless the download says so, which only Canvas's does.
     submitted_at: With a time zone from Gradescope, and in the course's local time from Blackboard and Brightspace.
     upload: Canvas's number for its latest file. Later uploads have higher ones.
+    modified: The time of its newest file. That may be when it was saved, downloaded or copied.
     """
 
     source: str
@@ -60,6 +61,7 @@ class Submission:
     program: Program | None
     problem: str | None
     upload: int | None = None
+    modified: float | None = None
 
 
 @dataclass(frozen=True)
