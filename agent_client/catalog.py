@@ -13,3 +13,5 @@ BUILT_IN = {
     "random": "agent_client.agents.uniform:Random",
     "human": "agent_client.agents.human:Human",
 }
+SLOW_TO_COMPILE = ("adp", "optimistic-adp")
+"""Their constructors load compiled loops, which takes seconds the first time."""

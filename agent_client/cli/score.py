@@ -40,7 +40,8 @@ def score(
         # An error in the agent's file comes first, before any wait for the worlds.
         factory = AgentFactory(agent, parse_options(pairs))
         with ScoringServer({"seed": seed, "debrief": debrief, "who": factory.name, **run_choices}) as server:
-            with connect(server.address) as env, progress_bar(f"{factory.name}: episodes") as update:
+            factory.load_compiled_code()
+            with connect(server.wait_for_address()) as env, progress_bar(f"{factory.name}: episodes") as update:
                 training = open_training(env, factory, episodes=1, lanes=1, repeats=1, seed=seed)  # the run is fixed
                 training.play([] if quiet else [ProgressUpdater(update, quiet_steps=0)])
             report = server.next_report()

@@ -7,11 +7,13 @@ import click
 
 from agent_client.catalog import BUILT_IN, DEFAULT_AGENT, DEFAULT_EPISODES
 from agent_client.cli.user_code import running_user_code
+from agent_client.remote.local_server import starting_early
 from mdp_core.display.change_options import CHANGES, change_options
 from mdp_core.display.commands import CSV, INPUT, PICTURE, SEED, Amount, Output, json_option, options
 from mdp_core.display.reading import encoding_option
 from mdp_core.formats.specs import parse_options
 from mdp_core.protocol.ticket import PRACTICE
+from mdp_core.support.processes import exit_without_collecting
 
 COUNT = click.IntRange(1, 2**32 - 1)
 AGENT_HELP = f"{', '.join(BUILT_IN)}, file.py:Class or module:Class.  [default: {DEFAULT_AGENT}]"
@@ -79,6 +81,14 @@ def train(
     **choices: Any,
 ) -> None:
     """Train an agent on the server at ADDRESS (127.0.0.1:50051 by default), which may be unix:PATH."""
+    connection: dict[str, Any] = {"tls": tls, "ca": ca, "patience": patience, "encoding": encoding}
+    changes = {name: choices.pop(name) for name in CHANGES}
+    settings = parse_options(pairs)
+    if policy:
+        settings["policy"] = policy
+    # The server comes before the imports, so that both processes load their libraries at once.
+    server = click.get_current_context().with_resource(starting_early(local, seed, {"encoding": encoding, **changes}))
+
     from agent_client.agent import implements
     from agent_client.cli.reporting import Outputs, play_and_report
     from agent_client.remote.connecting import connect
@@ -87,19 +97,18 @@ def train(
     from agent_client.training.result import check_savable
     from agent_client.training.seeding import seeded_globals
 
-    connection: dict[str, Any] = {"tls": tls, "ca": ca, "patience": patience, "encoding": encoding}
-    changes = {name: choices.pop(name) for name in CHANGES}
     outputs = Outputs(**choices, save=list(save))
-    settings = parse_options(pairs)
-    if policy:
-        settings["policy"] = policy
     with running_user_code(outputs.as_json), seeded_globals(seed):
         factory = AgentFactory(agent, settings, load, greedy, encoding)
         if save:
             check_savable(factory.kind)
         if save_if_possible and implements(factory.kind, "knowledge"):
             outputs.save.append(save_if_possible)
-        with connect(address, local=local, seed=seed, **connection, **changes) as env:
+        if factory.name in BUILT_IN:
+            exit_without_collecting()
+        if server:
+            factory.load_compiled_code()
+        with connect(address, local=server, seed=seed, **connection, **changes) as env:
             report = play_and_report(open_training(env, factory, episodes, lanes, repeats, seed), outputs)
     outputs.print_json(report)
 

@@ -27,7 +27,7 @@ log = logging.getLogger("agent_client")
 def connect(
     address: str | None = None,
     *,
-    local: str | Path | None = None,
+    local: str | Path | LocalServer | None = None,
     ticket: str | Path | None = None,
     round: str = "",
     seed: int | None = None,
@@ -54,9 +54,10 @@ def connect(
     with ExitStack() as on_failure:
         server = None
         if local is not None:
-            server = LocalServer(local, seed, {"encoding": encoding, **changes})
+            options = {"encoding": encoding, **changes}
+            server = local if isinstance(local, LocalServer) else LocalServer(local, seed, options)
             on_failure.callback(server.stop)
-            address = server.address
+            address = server.wait_for_address()
         if in_contest:
             target = _contest_target(_read_ticket(ticket, encoding), address)
         else:

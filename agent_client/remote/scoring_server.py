@@ -6,19 +6,24 @@ from typing import Any, Self
 
 from mdp_core.errors import UserError
 from mdp_core.formats.notes import tell
-from mdp_core.support.processes import as_arguments, start_server, stop_child
+from mdp_core.support.processes import ServerProcess, as_arguments
 
 
 class ScoringServer:
     """An `env-server score` process, which ends with its `with` block or with this process."""
 
     def __init__(self, options: Mapping[str, object]) -> None:
-        self._child, self.address = start_server(["score", *as_arguments(options)], on_note=tell)
+        """Returns before the server is ready."""
+        self._process = ServerProcess(["score", *as_arguments(options)])
+
+    def wait_for_address(self) -> str:
+        """Returns once the worlds are drawn, and passes on the server's notes about them."""
+        return self._process.wait_for_address(on_note=tell)
 
     def next_report(self) -> dict[str, Any]:
         """Waits for it. Once the run has ended, one has the score, and the next tells that the debrief is written."""
-        assert self._child.stdout is not None
-        line = self._child.stdout.readline()
+        assert self._process.child.stdout is not None
+        line = self._process.child.stdout.readline()
         report = json.loads(line) if line else {"error": "The scoring server stopped unexpectedly."}
         if "error" in report:
             raise UserError(report["error"])
@@ -28,4 +33,4 @@ class ScoringServer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        stop_child(self._child)
+        self._process.stop()

@@ -9,7 +9,7 @@ from agent_client.agent import Agent
 from agent_client.catalog import DEFAULT_EPISODES
 from agent_client.remote.connecting import check_changes, connect
 from agent_client.remote.environment import Environment
-from agent_client.remote.local_server import WorldChanges
+from agent_client.remote.local_server import WorldChanges, starting_early
 from agent_client.training.factory import AgentChoice, AgentFactory
 from agent_client.training.opening import agents_seed, entering_round, open_training
 from agent_client.training.result import Result
@@ -48,9 +48,13 @@ def train(
     check_changes(changes, is_local=local is not None and not isinstance(env, Environment))
     seed = agents_seed(seed, env.round_name if isinstance(env, Environment) else "")
     with UserCodeFirst(), seeded_globals(seed), ExitStack() as stack:
+        world = None if isinstance(env, Environment) else local
+        server = stack.enter_context(starting_early(world, seed, {"encoding": encoding, **changes}))
         factory = AgentFactory(agent, settings, load, greedy, encoding)
+        if server:
+            factory.load_compiled_code()
         if not isinstance(env, Environment):
-            env = stack.enter_context(connect(env, local=local, seed=seed, encoding=encoding, **changes))
+            env = stack.enter_context(connect(env, local=server, seed=seed, encoding=encoding, **changes))
         return open_training(env, factory, episodes, lanes, repeats, seed).play(watchers)
 
 

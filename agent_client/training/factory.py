@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agent_client.agent import Agent, Task, implements
-from agent_client.catalog import BUILT_IN, DEFAULT_AGENT
+from agent_client.catalog import BUILT_IN, DEFAULT_AGENT, SLOW_TO_COMPILE
 from agent_client.training.loader import agent_class, check_settings, name_of
 from mdp_core.errors import UserError
 from mdp_core.formats import saved_learners
@@ -45,6 +45,12 @@ class AgentFactory:
             if self.kind.follows_policy:
                 self._read_policy(encoding)
             check_settings(self.kind, self._arguments)
+
+    def load_compiled_code(self) -> None:
+        """Makes a built-in planning agent and drops it. The time to do this is while a local server is starting."""
+        if self.name in SLOW_TO_COMPILE:
+            task = Task(action_count=1, state_bound=2, discount=0.5, max_steps=2, episodes=1)
+            self.kind(task, np.random.default_rng(0), **self._arguments)
 
     def make(self, task: Task, count: int, seed: int | None) -> list[Agent]:
         """`count` agents, each with a generator of its own."""

@@ -3,6 +3,8 @@
 The child watches a pipe whose other end the parent holds. However the parent ends, the system closes it.
 """
 
+import atexit
+import gc
 import os
 import signal
 import subprocess
@@ -10,7 +12,7 @@ import sys
 import tempfile
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO, TYPE_CHECKING, Any
 
 from mdp_core.errors import UserError
@@ -40,27 +42,39 @@ def start_child(
     )
 
 
-def start_server(
-    arguments: Iterable[object], on_note: Callable[[str], None] = lambda _: None
-) -> tuple["subprocess.Popen[str]", str]:
-    """Runs an `env-server` command that serves, and returns it with its address once it listens.
+class ServerProcess:
+    """An `env-server` command that serves. It starts at once, and its parent can work on until it needs the address."""
 
-    `on_note` is given each line that it has printed on standard error by then.
-    """
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
-        child = start_child("env_server", arguments, stdout=subprocess.PIPE, stderr=log)
+    def __init__(self, arguments: Iterable[object]) -> None:
+        with ExitStack() as cleanup:
+            self._log = cleanup.enter_context(tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace"))
+            self.child = start_child("env_server", arguments, stdout=subprocess.PIPE, stderr=self._log)
+            cleanup.callback(stop_child, self.child)
+            self.stop = cleanup.pop_all().close
+
+    def wait_for_address(self, on_note: Callable[[str], None] = lambda _: None) -> str:
+        """Returns once it listens. `on_note` is given each line that it has printed on standard error by then."""
         try:
-            for line in child.stdout or ():
+            for line in self.child.stdout or ():
                 if line.startswith(LISTENING):
-                    log.seek(0)
-                    for note in log.read().splitlines():
+                    for note in self._read_log().splitlines():
                         on_note(note)
-                    return child, line.removeprefix(LISTENING).strip()
-            log.seek(0)
-            raise UserError(log.read().strip().removeprefix("Error: ") or "The server did not start.")
+                    return line.removeprefix(LISTENING).strip()
+            raise UserError(self._read_log().strip().removeprefix("Error: ") or "The server did not start.")
         except BaseException:
-            stop_child(child)
+            self.stop()
             raise
+
+    def _read_log(self) -> str:
+        with self._log:
+            self._log.seek(0)
+            return self._log.read()
+
+
+def start_server(arguments: Iterable[object]) -> tuple["subprocess.Popen[str]", str]:
+    """Runs an `env-server` command that serves, and returns it with its address once it listens."""
+    server = ServerProcess(arguments)
+    return server.child, server.wait_for_address()
 
 
 def as_arguments(options: Mapping[str, object]) -> list[str]:
@@ -71,6 +85,14 @@ def as_arguments(options: Mapping[str, object]) -> list[str]:
 def stop_child(child: "subprocess.Popen[str]") -> None:
     with child:  # closes the pipes and waits
         child.kill()
+
+
+def exit_without_collecting() -> None:
+    """Spares the tenth of a second in which Python would free numba's objects at exit.
+
+    Not for a process that runs a user's code, which may count on that to close its files.
+    """
+    atexit.register(gc.freeze)
 
 
 def lower_priority() -> None:
