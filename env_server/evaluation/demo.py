@@ -10,6 +10,7 @@ import numpy as np
 from env_server.evaluation import drawing
 from env_server.evaluation.measure import AgentFailure
 from env_server.evaluation.recorded_training import RecordedTraining, record_training
+from env_server.evaluation.solving import true_solution
 from env_server.evaluation.unmask import Learned, RecentActions, unmask
 from env_server.server.run import StepObserver
 from env_server.worlds import World
@@ -56,7 +57,7 @@ def run_demo(
     observers: Sequence[StepObserver] = (),
     with_snapshots: bool = False,
 ) -> Demo:
-    truth = world.solve()
+    truth = true_solution(world)
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder, "learner.npz")
         training = record_training(world, agent, episodes, seed, observers, saved, with_snapshots)

@@ -13,9 +13,11 @@ from env_server.simulation.masking import mask_worlds
 from env_server.worlds import World
 from mdp_core.display import charts
 from mdp_core.formats.saved_learners import Policy
-from mdp_core.mdp import MDP, utilities
-from mdp_core.planners import Solution
+from mdp_core.mdp import utilities
+from mdp_core.planners import Solution, policy_iteration, solve
 from mdp_core.support.arrays import Floats
+
+SMALL = 10_000  # outcomes; up to here, every planner takes milliseconds
 
 
 class Solved(NamedTuple):
@@ -72,9 +74,13 @@ class Solved(NamedTuple):
         return Policy(dict(zip(masked.label[states].tolist(), actions.tolist(), strict=True)), masked.labels_id)
 
 
+def true_solution(world: World) -> Solution:
+    """A small world is solved by the planner of `adp`, which spares a new user the compiling of another."""
+    return world.solve(planner=policy_iteration if len(world.mdp.successor) <= SMALL else solve)
+
+
 def solve_timed(world: World, planner: Callable[..., Solution], tolerance: float | None) -> Solved:
-    # A two-state world of the same discount loads the compiled code, which is no part of planning.
-    planner(MDP.from_outcomes(0, [0, 1], [0, 1], 1, 0, discount=world.mdp.discount))
+    world.solve(math.inf, planner)  # stops at once, having loaded the compiled code, which is no part of planning
     began = time.perf_counter()
     solution = world.solve(tolerance, planner)
     return Solved(world, solution, time.perf_counter() - began)

@@ -143,7 +143,7 @@ def _open_text(spec: str, folder: Path, encoding: str | None, max_outcomes: int 
         raise UserError(f"There is no world {name!r}. {known} A file must end in .toml, .csv, .json or .py.")
     if options:
         raise UserError(f"{name} has no settings, beyond --discount, --max-steps and the like.")
-    return Member.fixed(read_grid(MAPS[name], name))
+    return Member.fixed(read_grid(MAPS[name], name, encoding="utf-8"))
 
 
 def _open_built_in(spec: str, max_outcomes: int | None = None) -> Member:

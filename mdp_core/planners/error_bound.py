@@ -13,7 +13,7 @@ from mdp_core.mdp import Rows
 from mdp_core.planners.bellman import EPSILON, action_value
 from mdp_core.planners.reachability import may_end
 from mdp_core.support.arrays import Floats, Ints
-from mdp_core.support.jit import kernel
+from mdp_core.support.jit import inline, kernel
 
 ATTEMPTS = 8  # each with half the θ of the last
 
@@ -29,6 +29,7 @@ def with_error_bound(algorithm: Algorithm) -> Bounded:
     It returns the bound, whether only rounding is left in it, and whether the sweeps ran out.
     `cost` and `prize` are from `step_cost`. It takes the rows in pieces, which makes the call from Python cheaper.
     """
+    sweep = inline(algorithm)  # each level of calls would have all below it optimised once more
 
     def run(
         begin: Ints,
@@ -51,7 +52,7 @@ def with_error_bound(algorithm: Algorithm) -> Bounded:
         for attempt in range(ATTEMPTS):
             horizon = 1 / (1 - discount) if discount < 1 else max(1.0, (prize - _extremes(values)[0]) / cost)
             theta = min(tolerance / horizon, cost / 2) / (1 << attempt)
-            max_sweeps -= int(algorithm(rows, discount, values, policy, order, endless, theta, max_sweeps))
+            max_sweeps -= int(sweep(rows, discount, values, policy, order, endless, theta, max_sweeps))
             error, only_rounding = error_bound(rows, discount, values, policy, cost, prize)
             if error <= tolerance or only_rounding or max_sweeps <= 0:
                 return error, only_rounding, max_sweeps <= 0

@@ -13,7 +13,7 @@ import numpy as np
 from mdp_core.mdp import Rows
 from mdp_core.planners.bellman import action_value, best_action, rounding_of
 from mdp_core.support.arrays import Floats, Ints
-from mdp_core.support.jit import kernel
+from mdp_core.support.jit import inline, kernel
 
 MAX_EVALUATION = 20  # sweeps between improvements: at discount 1, the values of a policy that never ends never settle
 
@@ -32,7 +32,7 @@ def evaluation_sweep(rows: Rows, discount: float, values: Floats, policy: Ints, 
     return delta
 
 
-@kernel
+@inline
 def policy_evaluation(
     rows: Rows, discount: float, values: Floats, policy: Ints, order: Ints, endless: bool, theta: float, max_sweeps: int
 ) -> int:

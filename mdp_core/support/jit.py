@@ -16,7 +16,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def kernel(function: Function) -> Function:
     """Compiles a plain loop to machine code on first use, and keeps the result on disk if it can."""
-    return _compiled(function, nogil=False)
+    return _compiled(function)
 
 
 def threaded_kernel(function: Function) -> Function:
@@ -24,17 +24,20 @@ def threaded_kernel(function: Function) -> Function:
     return _compiled(function, nogil=True)
 
 
-def _compiled(function: Function, nogil: bool) -> Function:
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, nogil=nogil)(function)
+def inline(function: Function) -> Function:
+    """A few lines that are pasted into the kernels that call them, where a call would take longer to run or compile.
+
+    Given a kernel, it returns such a copy of it.
+    """
+    return _compiled(getattr(function, "py_func", function), inline="always")
+
+
+def _compiled(function: Function, **options: object) -> Function:
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, **options)(function)
     if is_jitted(compiled):  # NUMBA_DISABLE_JIT=1 leaves plain Python, for a debugger
         with contextlib.suppress(RuntimeError, OSError):  # with no writable folder, each process compiles for itself
             compiled._cache = _Cache(function)
     return cast(Function, compiled)
-
-
-def inline(function: Function) -> Function:
-    """A few lines that are pasted into the kernels that call them, where a call would cost more."""
-    return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
