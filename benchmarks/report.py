@@ -15,9 +15,9 @@ Row = tuple[str, float, str, float, float, float | None]
 """The work, our figure, the peer, its figure, the ratio (above 1 is better for us), and the target."""
 
 
-def in_turns(sides: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, float]:
-    """Each side's median, after one round to warm up."""
-    figures = [{name: measure() for name, measure in sides.items()} for _ in range(rounds + 1)][1:]
+def in_turns(sides: Mapping[str, Callable[[], float]], rounds: int, warm_up: int = 1) -> dict[str, float]:
+    """Each side's median, after `warm_up` rounds that do not count."""
+    figures = [{name: measure() for name, measure in sides.items()} for _ in range(warm_up + rounds)][warm_up:]
     return {name: median(found[name] for found in figures) for name in sides}
 
 
