@@ -63,11 +63,19 @@ class Certifier:
             if not (cost > 0 and all_can_end(self.rows)):
                 return None, False
         error, only_rounding, ran_out = algorithm(
-            *self.rows, self.discount, *start, self.tolerance, max_sweeps, cost, prize
+            *start.rows,
+            self.discount,
+            start.values,
+            start.policy,
+            start.order,
+            start.endless,
+            self.tolerance,
+            max_sweeps,
+            cost,
+            prize,
         )
-        values, policy, _, _ = start
-        if error <= self.tolerance or (only_rounding and error <= self._last_resort(values)):
-            return Solution(values, policy, error), ran_out
+        if error <= self.tolerance or (only_rounding and error <= self._last_resort(start.values)):
+            return Solution(start.by_own_numbers(start.values), start.by_own_numbers(start.policy), error), ran_out
         return None, ran_out
 
     def check_evaluation(self, evaluation: Evaluation) -> Solution | None:

@@ -81,13 +81,13 @@ def _plan(
     discount = float(mdp.discount)
     certifier = Certifier(rows, discount, tolerance)
     start = _start(rows, discount, earlier)
-    if if_endless and start[3]:  # chosen outside the kernels, so that only the one that runs is compiled
+    if if_endless and start.endless:  # chosen outside the kernels, so that only the one that runs is compiled
         algorithm = if_endless
     first_sweeps = MAX_SWEEPS if len(rows.successor) <= SMALL else CORRIDOR_SWEEPS
     solution, ran_out = certifier.check_sweeps(algorithm, start, first_sweeps)
     if solution is None and ran_out and first_sweeps < MAX_SWEEPS and not _is_corridor(rows):
         solution, _ = certifier.check_sweeps(algorithm, start, MAX_SWEEPS)
-    return solution or _by_algebra(certifier, guess=start[1])
+    return solution or _by_algebra(certifier, guess=start.by_own_numbers(start.policy))
 
 
 def _start(rows: Rows, discount: float, earlier: Earlier | None) -> Start:

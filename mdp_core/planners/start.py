@@ -1,17 +1,38 @@
 """Where sweeps begin: the first values and policy, and the order in which to visit the states."""
 
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from mdp_core.errors import UserError
 from mdp_core.mdp import INDEX, Rows
 from mdp_core.planners.bellman import action_value
 from mdp_core.planners.reachability import may_end, outward
+from mdp_core.planners.renumbering import renumbered
 from mdp_core.support.arrays import Floats, Ints
 from mdp_core.support.jit import kernel
 
-Start = tuple[Floats, Ints, Ints, bool]
-"""The values, the policy, the order of the states, and whether the MDP is endless: no action ends an episode."""
+LARGE = 50_000  # outcomes; from here on, the rows outgrow the processor's nearest caches
+
+
+@dataclass(slots=True)
+class Start:
+    """What sweeps work on. They change `values` and `policy` in place."""
+
+    rows: Rows
+    values: Floats
+    policy: Ints
+    order: Ints
+    endless: bool
+    """Whether the MDP is discounted, and no action ends an episode."""
+    new_number: Ints | None = None
+    """If the states have been renumbered, the number that each of the MDP's own states has here."""
+
+    def by_own_numbers(self, by_state: NDArray[Any]) -> NDArray[Any]:
+        """`values` or `policy`, in the order of the MDP's own states."""
+        return by_state if self.new_number is None else by_state.take(self.new_number)
 
 
 def cold_start(rows: Rows, discount: float) -> Start:
@@ -21,10 +42,14 @@ def cold_start(rows: Rows, discount: float) -> Start:
     policy = np.zeros(states, INDEX)
     order: Ints = np.empty(states, INDEX)
     if _prepare(*rows, values, policy, order):
-        return values, policy, order, discount < 1
+        return Start(rows, values, policy, order, endless=discount < 1)
     order, _ = outward(rows, np.zeros(states, np.bool_))
+    new_number = None
+    if len(rows.successor) >= LARGE:
+        rows, new_number = renumbered(rows, order)
+        order = np.arange(states, dtype=INDEX)
     _first_guess(rows, discount, values, policy, order)
-    return values, policy, order, False
+    return Start(rows, values, policy, order, endless=False, new_number=new_number)
 
 
 def warm_start(rows: Rows, discount: float, old_values: ArrayLike, old_policy: ArrayLike | None) -> Start:
@@ -36,7 +61,7 @@ def warm_start(rows: Rows, discount: float, old_values: ArrayLike, old_policy: A
         raise UserError(f"A warm start needs a value and an action for all {states} states.")
     order = np.empty(states, INDEX)
     endless = _prepare(*rows, values, policy, order)
-    return values, policy, order, endless and discount < 1
+    return Start(rows, values, policy, order, endless and discount < 1)
 
 
 @kernel
