@@ -1,10 +1,24 @@
 """What an MDP's shape alone can tell: where episodes can end, and where they can idle for nothing."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from mdp_core.mdp import INDEX, Rows
 from mdp_core.support.arrays import Bools, Ints
 from mdp_core.support.jit import inline, kernel
+
+
+class Predecessors(NamedTuple):
+    """For each state t, a linked list of the states that can lead on to it, in rising order.
+
+    The list begins at link first[t], goes on from link i to following[i], and ends at link 0.
+    """
+
+    first: Ints
+    following: Ints
+    source: Ints
+    """The state that each link names."""
 
 
 @inline
@@ -17,38 +31,42 @@ def may_end(rows: Rows, s: int, a: int) -> bool:
 
 
 @kernel
-def predecessors(rows: Rows) -> tuple[Ints, Ints]:
-    """The pairs s·A + a that can lead on to state t are pairs[first[t]:first[t + 1]]. A counting sort."""
-    states, actions = rows.expected_reward.shape
-    first = np.empty(states + 2, INDEX)
-    for t in range(states + 2):
+def predecessors(rows: Rows, states: int) -> Predecessors:
+    """The predecessors of states 0 up to `states`, each listed once however many of its outcomes lead there."""
+    most_links = 1
+    for s in range(len(rows.begin)):
+        for a in range(rows.begin.shape[1]):
+            most_links += np.int64(rows.end[s, a] - rows.begin[s, a])  # type: ignore[assignment]
+    first = np.empty(states, INDEX)
+    following = np.empty(most_links, INDEX)
+    source = np.empty(most_links, INDEX)
+    for t in range(states):
         first[t] = 0
-    for s in range(states):
-        for a in range(actions):
+    source[0] = len(rows.begin)  # no state
+    link = INDEX(0)
+    for s in range(len(rows.begin) - 1, -1, -1):
+        for a in range(rows.begin.shape[1]):
             for i in range(rows.begin[s, a], rows.end[s, a]):
-                first[rows.successor[i] + 2] += rows.continue_probability[i] > 0
-    for t in range(1, states + 2):
-        first[t] += first[t - 1]
-    pairs = np.empty(np.int64(first[states + 1]), INDEX)
-    for s in range(states):
-        for a in range(actions):
-            for i in range(rows.begin[s, a], rows.end[s, a]):
-                if rows.continue_probability[i] > 0:
-                    pairs[first[rows.successor[i] + 1]] = s * actions + a
-                    first[rows.successor[i] + 1] += 1
-    return first, pairs
+                t = rows.successor[i]
+                if rows.continue_probability[i] > 0 and source[first[t]] != s:
+                    link = INDEX(link + 1)
+                    source[link] = s
+                    following[link] = first[t]
+                    first[t] = link
+    return Predecessors(first, following, source)
 
 
 def idle_actions(rows: Rows) -> Bools:
     """The actions that pay nothing and lead only to states that have such an action too."""
     idle = rows.expected_reward == 0
     if idle.any():
-        _drop_those_that_leave(idle, idle.sum(axis=1, dtype=np.int64), *predecessors(rows))
+        pairs = rows._replace(begin=rows.begin.reshape(-1, 1), end=rows.end.reshape(-1, 1))  # (s, a) is row s·A + a
+        _drop_those_that_leave(idle, idle.sum(axis=1, dtype=np.int64), predecessors(pairs, len(idle)))
     return idle
 
 
 @kernel
-def _drop_those_that_leave(idle: Bools, idle_count: Ints, first: Ints, pairs: Ints) -> None:
+def _drop_those_that_leave(idle: Bools, idle_count: Ints, pairs: Predecessors) -> None:
     """Unmarks each action that can lead to a state with no idle action, until there is none."""
     states, actions = idle.shape
     stack = np.empty(states, INDEX)
@@ -59,10 +77,11 @@ def _drop_those_that_leave(idle: Bools, idle_count: Ints, first: Ints, pairs: In
             size += 1
     while size:
         size -= 1
-        t = stack[size]
-        for i in range(first[t], first[t + 1]):
-            s = pairs[i] // actions
-            a = pairs[i] % actions
+        link = pairs.first[stack[size]]
+        while link:
+            s = pairs.source[link] // actions
+            a = pairs.source[link] % actions
+            link = pairs.following[link]
             if idle[s, a]:
                 idle[s, a] = False
                 idle_count[s] -= 1
@@ -80,9 +99,9 @@ def all_can_end(rows: Rows) -> bool:
 @kernel
 def outward(rows: Rows, also_ends: Bools) -> tuple[Ints, int]:
     """All states, nearest to an ending first, and how many of them can reach one at all. Breadth first."""
-    first, pairs = predecessors(rows)
-    found = also_ends.copy()
     states, actions = rows.expected_reward.shape
+    before = predecessors(rows, states)
+    found = also_ends.copy()
     order = np.empty(states, INDEX)
     count = 0
     for s in range(states):
@@ -91,16 +110,18 @@ def outward(rows: Rows, also_ends: Bools) -> tuple[Ints, int]:
         if found[s]:
             order[count] = s
             count += 1
-    reached = 0
-    while reached < count:
-        t = order[reached]
-        reached += 1
-        for i in range(first[t], first[t + 1]):
-            source = pairs[i] // INDEX(actions)
+    expanded = 0
+    while expanded < count < states:
+        link = before.first[order[expanded]]
+        expanded += 1
+        while link:
+            source = before.source[link]
+            link = before.following[link]
             if not found[source]:
                 found[source] = True
                 order[count] = source
                 count += 1
+    reached = count
     for s in range(states):
         if not found[s]:
             order[count] = s

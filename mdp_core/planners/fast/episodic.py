@@ -8,9 +8,10 @@ import numpy as np
 
 from mdp_core.mdp import INDEX, Rows
 from mdp_core.planners.bellman import action_value, best_action, rounding_of
-from mdp_core.planners.reachability import predecessors
+from mdp_core.planners.fast.trend import follow_trend, restart_trend
+from mdp_core.planners.reachability import Predecessors, predecessors
 from mdp_core.support.arrays import Bools, Floats, Ints
-from mdp_core.support.jit import kernel
+from mdp_core.support.jit import inline, kernel
 
 EVALUATION_SWEEPS = 3
 NEARLY_SETTLED = 8  # a change of this many θ is likely to be the last that improves the policy
@@ -33,20 +34,17 @@ def iterate(
     """
     moved = np.empty(len(order), INDEX)
     stale = np.empty(len(order), np.bool_)
-    first: Ints = moved[:0]  # the predecessors are found when they are first needed
-    sources: Ints = moved[:0]
+    before = Predecessors(moved[:0], moved[:0], moved[:0])  # they are found when they are first needed
     sweeps = 0.0
     while sweeps < max_sweeps:
         work, moved_count = _full_rounds(rows, discount, values, policy, order, moved, theta, max_sweeps - sweeps)
         sweeps += work
         if moved_count == 0:
             break
-        if len(first) == 0:
-            first, sources = predecessors(rows)  # of state t: sources[first[t]:first[t + 1]]
-            for i in range(len(sources)):
-                sources[i] //= INDEX(rows.begin.shape[1])
+        if len(before.first) == 0:
+            before = predecessors(rows, len(values))
         work, moved_count = _partial_rounds(
-            rows, discount, values, policy, order, moved, moved_count, first, sources, stale, theta, max_sweeps - sweeps
+            rows, discount, values, policy, order, moved, moved_count, before, stale, theta, max_sweeps - sweeps
         )
         sweeps += work
         if moved_count == 0:
@@ -61,6 +59,9 @@ def _full_rounds(
     """Rounds over all states. Returns the sweeps, and how many states it left in `moved` for partial rounds."""
     sweeps = 0.0
     changes = np.empty(len(values))
+    earlier = np.empty(len(values))
+    trend = np.empty(len(values))
+    restart_trend(values, earlier, trend)
     while sweeps < max_sweeps:
         delta = 0.0
         for s in order:
@@ -83,6 +84,7 @@ def _full_rounds(
         sweeps += evaluation_sweeps
         if settled and delta <= NEARLY_SETTLED * theta:
             break
+        follow_trend(values, earlier, trend)
     return sweeps, 0
 
 
@@ -95,8 +97,7 @@ def _partial_rounds(
     order: Ints,
     moved: Ints,
     moved_count: int,
-    first: Ints,
-    sources: Ints,
+    before: Predecessors,
     stale: Bools,
     theta: float,
     max_sweeps: float,
@@ -113,8 +114,7 @@ def _partial_rounds(
         evaluation_sweeps, _ = _evaluate(rows, discount, values, policy, moved[:moved_count], small)
         sweeps += 0.1 + (evaluation_sweeps + 1) * moved_count / len(values)  # 0.1 is for the search through `stale`
         for t in moved[:moved_count]:
-            for i in range(first[t], first[t + 1]):
-                stale[sources[i]] = True
+            _mark_predecessors(before, t, stale)
         moved_count = 0
         for s in order:
             if stale[s]:
@@ -124,9 +124,16 @@ def _partial_rounds(
                 if abs(values[s] - v) > small:
                     moved[moved_count] = s
                     moved_count += 1
-                    for i in range(first[s], first[s + 1]):
-                        stale[sources[i]] = True
+                    _mark_predecessors(before, s, stale)
     return sweeps, moved_count
+
+
+@inline
+def _mark_predecessors(before: Predecessors, t: int, stale: Bools) -> None:
+    link = before.first[t]
+    while link:
+        stale[before.source[link]] = True
+        link = before.following[link]
 
 
 @kernel
