@@ -14,6 +14,7 @@ from env_server.worlds.world import World
 from mdp_core.errors import UserError
 
 REDRAWS = 20
+SEED_BYTES = 16
 
 
 class NotWorthScoring(UserError):
@@ -52,13 +53,14 @@ def draw_worlds(
     changes = changes or Changes()
     rng = np.random.default_rng(seed)
 
-    def draw(member: Member) -> World:
-        return member.draw(int.from_bytes(rng.bytes(16)), changes, max_outcomes)
+    def draw(members: list[Member]) -> list[World]:
+        seeds = zip(members, _seeds(len(members), rng), strict=True)
+        return [member.draw(seed, changes, max_outcomes) for member, seed in seeds]
 
     members = source.deal(count if source.is_family else 1, rng)
-    worlds = [draw(member) for member in members]
+    worlds = draw(members)
     # Members that got no lane count too. Otherwise the terms of a small run would tell which ones it has.
-    absent = [draw(member) for member in source.members if member not in members]
+    absent = draw([member for member in source.members if member not in members])
     for _ in range(REDRAWS):
         terms = Terms.covering(worlds + absent)
         worlds = [terms.imposed_on(world) for world in worlds]
@@ -68,8 +70,13 @@ def draw_worlds(
         for lane in too_easy:
             if not members[lane].is_family:
                 raise NotWorthScoring(members[lane].name)
-            worlds[lane] = draw(members[lane])
+            (worlds[lane],) = draw([members[lane]])
     raise NotWorthScoring(members[too_easy[0]].name)
+
+
+def _seeds(count: int, rng: np.random.Generator) -> list[int]:
+    data = rng.bytes(SEED_BYTES * count) if count else b""  # asking for no bytes would use up a number
+    return [int.from_bytes(data[at : at + SEED_BYTES]) for at in range(0, len(data), SEED_BYTES)]
 
 
 def _too_easy(worlds: list[World]) -> list[int]:

@@ -32,6 +32,7 @@ def try_round(contest: Contest, state: State, round_: Round) -> SecretWorlds:
     worlds = playable_source(contest, state, round_).draw(lanes=1)
     before, seen = worlds.simulator(episodes=1).replay(np.zeros((1, 1), INT))
     add_returns(np.zeros((1, 1)), before, seen.rewards, worlds.masked.mdp.discount)
+    worlds.new_run("", episodes=1).step(1, np.zeros(1, INT).tobytes())
     return worlds
 
 
@@ -65,7 +66,7 @@ def open_run(contest: Contest, state: State, round_: Round, entrant: int, reques
             store.runs.reduce_to_score(previous, replaced=run.opened)
             store.runs.delete_before(entrant, round_.name, run.attempt - PRACTICE_SCORES)
         store.runs.add(run, archive)
-    return Run(run.id, worlds.simulator(run.episodes))
+    return worlds.new_run(run.id, run.episodes)
 
 
 def existing_run(store: Store, round_: Round, entrant: int, request_id: str) -> StoredRun | None:

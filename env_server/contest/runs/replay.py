@@ -66,7 +66,7 @@ def load_run(store: Store, run_id: str) -> Run:
     with store.reading():
         stored, worlds = _replayable(store, run_id)
         last = store.steps.last(stored)
-        run = Run(run_id, worlds.simulator(stored.episodes))
+        run = worlds.new_run(run_id, stored.episodes)
         for actions in stored_actions(store, stored, last.sequence):
             run.catch_up(actions)
     check_replay(run.simulator, last)

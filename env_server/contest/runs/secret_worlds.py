@@ -1,9 +1,11 @@
 """A run's secret worlds, labels and luck. They are stored whole, so no upgrade can change a run."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from env_server.server.run import Run
 from env_server.simulation.masking import MaskedWorlds
 from env_server.simulation.simulator import Simulator
 from env_server.watch.debrief.legends import Legend, unmasked_world
@@ -22,6 +24,10 @@ class SecretWorlds(NamedTuple):
 
     def simulator(self, episodes: int) -> Simulator:
         return Simulator(self.masked, self.rng_states, episodes)
+
+    def new_run(self, run_id: str, episodes: int) -> Run:
+        """For a server, which holds the runs of a whole class in its memory."""
+        return Run(run_id, Simulator(_compact(self.masked), self.rng_states, episodes))
 
     def unmasked(self, w: int) -> World:
         """World number w, with its own numbering of actions, as agents play it."""
@@ -65,3 +71,12 @@ class SecretWorlds(NamedTuple):
             family=arrays.get("family", np.zeros(len(header["legends"]), int)),  # store format 1 had no mixtures
         )
         return cls(masked, arrays["luck"], header["legends"])
+
+
+def _compact(masked: MaskedWorlds) -> MaskedWorlds:
+    """With two bytes for each index, if that is enough."""
+    mdp = masked.mdp
+    if max(len(mdp.successor), mdp.state_count) > np.iinfo(np.uint16).max:
+        return masked
+    begin, end, successor = (indices.astype(np.uint16) for indices in (mdp.begin, mdp.end, mdp.successor))
+    return replace(masked, mdp=replace(mdp, begin=begin, end=end, successor=successor))
