@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from env_server.worlds.rounded import EXACT, rounding_explains
 from env_server.worlds.world import DEFAULT_DISCOUNT, DEFAULT_MAX_STEPS, World, check_size, starting_in
 from mdp_core.errors import UserError
 from mdp_core.formats.files import read_bytes, to_text
@@ -113,7 +114,7 @@ def _rows(
         for action, listed in offered.items():
             where = f"P[{state!r}][{action!r}]"
             outcomes = list(checked_outcomes(where, listed))
-            _check_chances(where, [outcome[0] for outcome in outcomes])
+            total = _rounded_total(where, [outcome[0] for outcome in outcomes])
             for probability, next_state, reward, terminated in outcomes:
                 if not math.isfinite(reward):
                     raise UserError(f"{where} has the reward {reward}.")
@@ -125,7 +126,7 @@ def _rows(
                     )
                 if probability > 0:
                     number = states.setdefault(successor, len(states))
-                    yield states[state], actions[action], number, probability, reward, terminated
+                    yield states[state], actions[action], number, probability / total, reward, terminated
 
 
 def _successor(where: str, name: Any, table: Mapping[Hashable, Any]) -> Hashable:
@@ -136,11 +137,16 @@ def _successor(where: str, name: Any, table: Mapping[Hashable, Any]) -> Hashable
     return _key(where, name)
 
 
-def _check_chances(where: str, chances: list[float]) -> None:
+def _rounded_total(where: str, chances: list[float]) -> float:
+    """What to divide the chances by: their sum if rounding has moved it, and otherwise 1."""
     if not all(chance >= 0 for chance in chances):
         raise UserError(f"{where} has a probability that is not between 0 and 1.")
-    if not abs(sum(chances) - 1) < 1e-6:
-        raise UserError(f"The probabilities of {where} sum to {sum(chances):.10g}, not 1.")
+    total = sum(chances)
+    if abs(total - 1) < EXACT:
+        return 1
+    if max(chances, default=0) > 1 or not rounding_explains(total, [f"{chance:.15g}" for chance in chances]):
+        raise UserError(f"The probabilities of {where} sum to {total:.10g}, not 1.")
+    return total
 
 
 def _entries(where: str, collection: Any) -> dict[Hashable, Any]:
@@ -194,7 +200,7 @@ def _start_chances(start: Any, listed: list[Hashable], states: Numbering) -> Flo
     places = [number(state) for state in given] if isinstance(start, Mapping) else list(range(len(given)))
     chances = np.zeros(len(states))
     chances[places] = list(given.values())
-    return chances
+    return chances / _rounded_total("the start", list(given.values()))
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

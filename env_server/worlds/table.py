@@ -1,16 +1,18 @@
 """Transition tables: any world as one row per outcome."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
+from env_server.worlds.rounded import EXACT, rounding_explains
 from env_server.worlds.world import DEFAULT_DISCOUNT, World, check_size, own_numbers, starting_in
 from mdp_core.errors import UserError
 from mdp_core.formats.notes import listed
 from mdp_core.formats.spellings import comparable, quoted
-from mdp_core.formats.table_values import YES, Numbers, flags, numbered, rounding
+from mdp_core.formats.table_values import YES, Numbers, flags, numbered
 from mdp_core.formats.tables import Table, read_table, write_table
 from mdp_core.formats.unused_columns import CHANCES, DISCOUNTS, ENDINGS, PAYMENTS, WEIGHTS, check_unused_columns, words
 from mdp_core.mdp import MDP, row_entries
@@ -35,7 +37,6 @@ REMEDIES = {
     DISCOUNTS: "Give the discount as --discount.",
     CHANCES | WEIGHTS: "Put each outcome's whole chance into the probability.",
 }
-MOST_ROUNDING = 0.05  # 0.3 three times is likelier a slip than a rounding
 
 
 def read_world(path: Path, encoding: str | None = None) -> World:
@@ -96,14 +97,12 @@ def _probabilities(table: Table, numbers: Numbers, group: Ints, describe: Callab
     if (wrong := np.flatnonzero((chance < 0) | (chance > 1 + 1e-6))).size:
         raise table.error(wrong[0], f"the probability {cells[wrong[0]]} is not between 0 and 1.")
     total = np.bincount(group, chance)[group]
-    off = np.flatnonzero(np.abs(total - 1) > 1e-6)
-    # A table is rounded to one precision, and a spreadsheet drops trailing zeros: trust the longest number.
-    finest = np.full(group.max() + 1, np.inf)
-    np.minimum.at(finest, group[off], [rounding(cells[row]) or np.inf for row in off.tolist()])
-    slack = np.minimum(np.where(np.isfinite(finest), finest, 0) * np.bincount(group), MOST_ROUNDING)
-    if (wrong := off[np.abs(total[off] - 1) > slack[group[off]] + 1e-9]).size:
-        row = int(wrong[0])
-        raise table.error(row, f"the probabilities of {describe(row)} sum to {total[row]:.10g}, not 1.")
+    off = defaultdict(list)
+    for row in np.flatnonzero(np.abs(total - 1) > EXACT).tolist():
+        off[group[row]].append(row)
+    for rows in off.values():
+        if not rounding_explains(total[rows[0]], [cells[row] for row in rows]):
+            raise table.error(rows[0], f"the probabilities of {describe(rows[0])} sum to {total[rows[0]]:.10g}, not 1.")
     return chance / total
 
 

@@ -86,3 +86,26 @@ def test_states_that_were_tuples_survive_being_saved_as_json():
     saved = load_world(write("cells.json", json.dumps({str(state): table[state] for state in table})))
     assert saved.state_names == ["(0, 0)", "(0, 1)", "(1, 1)"]
     assert saved.digest == from_table(table).digest
+
+
+@pytest.mark.parametrize(
+    ("chances", "is_rounding"),
+    [("0.33 0.33 0.33", True), ("0.667 0.167 0.167", True), ("0.3 0.3 0.3", False), ("0.5 0.45", False)],
+)
+def test_json_and_tables_take_the_same_rounded_probabilities(chances, is_rounding):
+    written = chances.split()
+    outcomes = ", ".join(f'[{chance}, "end", {n}, true]' for n, chance in enumerate(written))
+    rows = "".join(f"a,go,end,{chance},{n}\n" for n, chance in enumerate(written))
+    header = "state,action,next_state,probability,reward\n"
+    for path in (write("w.json", f'{{"a": [[{outcomes}]]}}'), write("w.csv", header + rows)):
+        if is_rounding:
+            shares = [float(chance) / sum(map(float, written)) for chance in written]
+            assert load_world(path).mdp.probability == pytest.approx(shares)
+        else:
+            with pytest.raises(UserError, match="sum to"):
+                load_world(path)
+
+
+def test_the_start_may_be_rounded_too():
+    P = [[[(1, 0, 0, True)]]] * 3
+    assert from_table(P, start=[0.33] * 3).start == pytest.approx([1 / 3] * 3)
