@@ -1,6 +1,7 @@
 """A world for each lane of a run, from any WORLD. Whatever plays on freshly drawn worlds gets them here."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,16 @@ class NotWorthScoring(UserError):
         )
 
 
+class Announced(NamedTuple):
+    """What the agents of many runs are told alike."""
+
+    terms: Terms
+    state_bound: int
+
+    def admits(self, world: World) -> bool:
+        return self.terms.covers(world) and world.mdp.state_count <= self.state_bound
+
+
 def draw_worlds(
     spec: Spec,
     count: int,
@@ -41,6 +52,7 @@ def draw_worlds(
     folder: Path = Path(),
     encoding: str | None = None,
     max_outcomes: int | None = None,
+    announced: Announced | None = None,
 ) -> list[World]:
     """`count` worlds that agree in their actions, discount and step limit, ready for `mask_worlds`.
 
@@ -48,21 +60,31 @@ def draw_worlds(
     dealt evenly over the lanes, in a random order. Equal seeds draw equally, and None takes a seed from the system.
     If `scored`, a world whose optimum barely beats blind play is drawn again from the same family, and
     `NotWorthScoring` is raised if that does not help. `max_outcomes` is the limit for each world.
+    A world that does not fit what is `announced` is drawn again too. Without that, the terms follow from the worlds.
     """
     source = open_source(spec, folder=folder, encoding=encoding, max_outcomes=max_outcomes)
     changes = changes or Changes()
     rng = np.random.default_rng(seed)
 
+    def draw_one(member: Member, seed: int) -> World:
+        for _ in range(REDRAWS):
+            world = member.draw(seed, changes, max_outcomes)
+            if announced is None or announced.admits(world):
+                return world
+            (seed,) = _seeds(1, rng)
+        raise UserError(
+            f"{member.name} keeps drawing more actions, states or steps, or a higher discount, than at first."
+        )
+
     def draw(members: list[Member]) -> list[World]:
-        seeds = zip(members, _seeds(len(members), rng), strict=True)
-        return [member.draw(seed, changes, max_outcomes) for member, seed in seeds]
+        return list(map(draw_one, members, _seeds(len(members), rng)))
 
     members = source.deal(count if source.is_family else 1, rng)
     worlds = draw(members)
     # Members that got no lane count too. Otherwise the terms of a small run would tell which ones it has.
     absent = draw([member for member in source.members if member not in members])
     for _ in range(REDRAWS):
-        terms = Terms.covering(worlds + absent)
+        terms = announced.terms if announced else Terms.covering(list(map(Terms.of, worlds + absent)))
         worlds = [terms.imposed_on(world) for world in worlds]
         too_easy = _too_easy(worlds) if scored else []
         if not too_easy:

@@ -52,10 +52,12 @@ class MaskedWorlds:
         return np.add.reduceat(self.start * values, self.first_state[:-1])
 
 
-def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, least_states: int = 0) -> MaskedWorlds:
+def mask_worlds(
+    worlds: Sequence[World], secret: int, plain_ids: bool = False, bound: int | None = None
+) -> MaskedWorlds:
     """Draws labels from `secret`. The worlds must agree in their actions, discount and step limit.
 
-    `state_bound` has room for `least_states`, so that it need not tell which of several worlds were drawn.
+    A given `bound` becomes the `state_bound`, which then tells nothing about the worlds that were drawn.
     """
     rng = np.random.default_rng(secret)
     sizes = [world.mdp.state_count for world in worlds]
@@ -64,7 +66,7 @@ def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, l
         labels = [_plain_labels(world) for world in worlds]
         bound = _bound(max(4 * max(sizes), *(int(label.max()) + 1 for label in labels)))
     else:
-        bound = _bound(4 * max(least_states, *sizes))
+        bound = bound or state_bound_for(max(sizes))
         labels = [rng.choice(bound, size, replace=False) for size in sizes]
     true_action = np.array([np.arange(actions) if plain_ids else rng.permutation(actions) for _ in worlds])
     first_state = np.cumsum([0, *sizes])
@@ -74,6 +76,10 @@ def mask_worlds(worlds: Sequence[World], secret: int, plain_ids: bool = False, l
     start = np.concatenate([world.start for world in worlds])
     max_steps = worlds[0].max_steps
     return MaskedWorlds(mdp, first_state, start, label, true_action, bound, max_steps, labels_id, _families(worlds))
+
+
+def state_bound_for(states: int) -> int:
+    return _bound(4 * states)
 
 
 def unlabelled(worlds: Sequence[World]) -> MaskedWorlds:

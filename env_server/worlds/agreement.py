@@ -17,13 +17,20 @@ class Terms(NamedTuple):
     max_steps: int
 
     @classmethod
-    def covering(cls, worlds: Sequence[World]) -> "Terms":
+    def of(cls, world: World) -> "Terms":
+        return cls(world.mdp.action_count, world.mdp.discount, world.max_steps)
+
+    @classmethod
+    def covering(cls, several: Sequence["Terms"]) -> "Terms":
         """The most actions, the highest discount and the longest step limit, so that no world loses anything."""
         return cls(
-            max(world.mdp.action_count for world in worlds),
-            max(world.mdp.discount for world in worlds),
-            max(world.max_steps for world in worlds),
+            max(terms.action_count for terms in several),
+            max(terms.discount for terms in several),
+            max(terms.max_steps for terms in several),
         )
+
+    def covers(self, world: World) -> bool:
+        return all(its <= own for its, own in zip(Terms.of(world), self, strict=True))
 
     def imposed_on(self, world: World) -> World:
         if world.mdp.action_count < self.action_count:

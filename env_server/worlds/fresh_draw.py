@@ -34,8 +34,7 @@ def _fault(spec: str, path: Path, code: bytes, digest: str) -> str | None:
         if digest.encode() not in drawn.stdout:
             return (
                 "In a new process, it gives another world for the same seed. Draw nothing outside the function, and "
-                "loop over sorted(names) where names is a set. If you have edited a module that it imports while "
-                "the server ran, restart the server."
+                "loop over sorted(names) where names is a set."
             )
     return None
 

@@ -6,7 +6,7 @@ import inspect
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, nullcontext, redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,11 +16,12 @@ import numpy as np
 from env_server.worlds.built_in.base import Seeded
 from env_server.worlds.sources import Member
 from env_server.worlds.typed_settings import converted
+from env_server.worlds.used_files import UsedFiles
 from env_server.worlds.world import World
 from mdp_core.errors import UserError
 from mdp_core.formats.files import read_bytes
 from mdp_core.formats.settings import checked
-from mdp_core.formats.specs import load_code, parse_options, split_spec
+from mdp_core.formats.specs import forget_code, load_code, parse_options, split_spec
 
 MAX_BYTES = 1_000_000
 EXAMPLE = "my_family"
@@ -36,8 +37,8 @@ def code_file(spec: str) -> str | None:
 class UserFamily:
     """Calls the user's function, and turns whatever goes wrong in it into an error that shows the user's own line."""
 
-    def __init__(self, spec: str, path: Path, code: bytes | None = None) -> None:
-        """`code` stands in for the file, which then need not exist."""
+    def __init__(self, spec: str, path: Path, code: bytes | None = None, used: UsedFiles | None = None) -> None:
+        """`code` stands in for the file, which then need not exist. `used` records the other files that it needs."""
         name, pairs = split_spec(spec)
         if code_file(spec) == name:
             raise UserError(f"Name the function too, as in {name}:{EXAMPLE}.")
@@ -46,10 +47,13 @@ class UserFamily:
         self.code = read_bytes(self.path, MAX_BYTES) if code is None else code
         self._settings = parse_options(pairs)
         self._seed = None
+        self._used = used
         self._notes: tuple[str, ...] = ()
         if "seed" in self._settings:
             self._seed = checked(Seeded, {"seed": self._settings.pop("seed")}, name).seed
         function_name = name.rpartition(":")[2]
+        if used:
+            forget_code(self.path)  # or its imports would not happen again
         with self._running():
             _check_neighbours(self.path, self.code)
             function = load_code(f"{self.path}:{function_name}", "function", EXAMPLE, source=self.code)
@@ -97,7 +101,8 @@ class UserFamily:
     @contextmanager
     def _running(self, advice: str = "") -> Iterator[None]:
         try:
-            with redirect_stdout(sys.stderr):  # a stray print would spoil --json
+            recording = self._used.recording() if self._used else nullcontext()
+            with recording, redirect_stdout(sys.stderr):  # a stray print would spoil --json
                 yield
         except (Exception, SystemExit) as error:
             raise UserError(self._describe(error) + advice) from None

@@ -59,6 +59,11 @@ def load_code(spec: str, noun: str, example: str, no_file_advice: str = "", sour
     return getattr(module, name)
 
 
+def forget_code(path: Path) -> None:
+    """The next `load_code` runs the file again, even if it has not been edited."""
+    _loaded.pop(path.resolve(), None)
+
+
 def _read(given: Path, no_file_advice: str) -> bytes:
     try:
         return given.read_bytes()

@@ -5,13 +5,16 @@ from typing import Any
 
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.settings import FILE
+from env_server.contest.runs.listing import changed_since_seal
 from env_server.contest.runs.secrecy import check_secrecy, mark_shown
 from env_server.contest.runs.sources import WorldSource, edited_files, file_digest, source_of
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.log import Change, Key, Kind
 from env_server.contest.store.seals import Seal
+from env_server.worlds.user_family import code_file
 from mdp_core.errors import UserError
+from mdp_core.formats.world_settings import names_in
 from mdp_core.support.shell import command_line
 
 
@@ -47,7 +50,29 @@ def ignored_edits(contest: Contest, state: State) -> list[str]:
             notices.append(f"The round {round_.name!r} has begun, so this has no effect: {'; '.join(edits)}.")
             if not round_.is_revealed:
                 notices[-1] += f" Put it back, or {_how_to_change(contest, state, round_)}"
+        if changed := _changed_files_of_functions(contest, round_):
+            notices.append(
+                f"The worlds of the round {round_.name!r} depend on {', '.join(changed)}, which has changed since it "
+                f"began. No new run can open. Put it back, or {_how_to_change(contest, state, round_)}"
+            )
     return notices
+
+
+def _changed_files_of_functions(contest: Contest, round_: Round) -> list[str]:
+    """A judged round has drawn all its worlds already, and a revealed one needs no more."""
+    names = names_in(round_.rules.world)
+    if (
+        not round_.seal
+        or round_.judged
+        or round_.is_revealed
+        or not round_.in_settings
+        or not any(map(code_file, names))
+    ):
+        return []
+    try:
+        return changed_since_seal(contest.store.seals.archive(round_.seal) or b"", names, contest.folder)
+    except (ValueError, KeyError):  # opening a run reports the damage
+        return []
 
 
 def _how_to_change(contest: Contest, state: State, round_: Round) -> str:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from env_server.contest.folder.contest import Contest
-from env_server.contest.runs.listed_worlds import open_listed
+from env_server.contest.runs.listing import open_listed
 from env_server.contest.runs.sources import MAX_RUN_OUTCOMES, source_of
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State

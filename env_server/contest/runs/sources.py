@@ -1,24 +1,26 @@
 """Where a round's worlds come from: the seal once the round has begun, and until then the folder."""
 
-import hashlib
 import secrets
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.settings import Rules
-from env_server.contest.runs.listed_worlds import ListedWorld, open_listed, pack_listed, unpack_listed
+from env_server.contest.runs.listed_worlds import ListedWorld, pack_listed
+from env_server.contest.runs.listing import open_listed, unpack_listed
 from env_server.contest.runs.secret_worlds import SecretWorlds
 from env_server.contest.state.rounds import Round
-from env_server.simulation.lane_worlds import NotWorthScoring, draw_worlds
-from env_server.simulation.masking import MaskedWorlds, mask_worlds
+from env_server.simulation.lane_worlds import Announced, NotWorthScoring, draw_worlds
+from env_server.simulation.masking import MaskedWorlds, mask_worlds, state_bound_for
 from env_server.simulation.simulator import new_rng_states
 from env_server.watch.debrief.legends import legend_of
 from env_server.worlds import World
 from env_server.worlds.agreement import Terms
 from env_server.worlds.catalog import Spec, open_source
 from env_server.worlds.changes import Changes
+from env_server.worlds.used_files import digest_of
 from env_server.worlds.user_family import code_file
 from mdp_core.errors import UserError
 from mdp_core.formats.world_settings import names_in
@@ -34,8 +36,22 @@ def fresh_seed() -> int:
     return secrets.randbits(128)
 
 
+class _Sample(NamedTuple):
+    """What matters of a world that was drawn on trial."""
+
+    name: str
+    notes: tuple[str, ...]
+    terms: Terms
+    states: int
+    outcomes: int
+
+    @classmethod
+    def of(cls, world: World) -> "_Sample":
+        return cls(world.name, world.notes, Terms.of(world), world.mdp.state_count, len(world.mdp.successor))
+
+
 class WorldSource:
-    """Gives each run of a round its worlds."""
+    """Gives each run of a round its worlds. All runs have the same `Task`, which so tells nothing about a draw."""
 
     def __init__(self, round_name: str, rules: Rules, listed: list[ListedWorld]) -> None:
         self._round_name = round_name
@@ -52,14 +68,18 @@ class WorldSource:
     @property
     def notes(self) -> list[str]:
         """What was assumed in reading the worlds, and what was changed to make them agree."""
-        notes = [note for world in self._samples for note in world.notes]
-        terms = Terms.covering(self._samples)
-        if changed := [world.name for world in self._samples if Terms.covering([world]) != terms]:
+        notes = list(dict.fromkeys(note for sample in self._samples for note in sample.notes))
+        terms = self._terms
+        if changed := dict.fromkeys(sample.name for sample in self._samples if sample.terms != terms):
             notes.append(
                 f"All lanes have {terms.action_count} actions, the discount {terms.discount:g} and at most "
                 f"{terms.max_steps} steps, which changes {', '.join(changed)}."
             )
         return notes
+
+    @property
+    def is_stale(self) -> bool:
+        return any(each.is_stale for each in self._listed)
 
     def archive(self) -> bytes:
         """What the seal must keep, so that the round no longer needs the folder's files."""
@@ -68,8 +88,8 @@ class WorldSource:
     @cached_property
     def most_lanes(self) -> int:
         """How many lanes one run can have, if each has the largest of the round's worlds."""
-        outcomes = max(len(world.mdp.successor) for world in self._samples)
-        longest = max(self._rules.episodes, self._most_states) * Terms.covering(self._samples).max_steps
+        outcomes = max(sample.outcomes for sample in self._samples)
+        longest = max(self._rules.episodes, self._most_states) * self._terms.max_steps
         return min(MAX_RUN_OUTCOMES // outcomes, MAX_RUN_STEPS // longest)
 
     def check(self) -> None:
@@ -84,13 +104,14 @@ class WorldSource:
 
     def choose(self, count: int, next_seed: NextSeed) -> list[World]:
         """That many worlds, all worth scoring."""
+        worlds = self._draw_worlds(self._source, count, next_seed())
         for each in self._listed:
             each.check_unchanged()
-        return self._draw_worlds(self._source, count, next_seed())
+        return worlds
 
     def masked(self, worlds: list[World], seed: int) -> MaskedWorlds:
         """With the same `state_bound`, whichever of the round's worlds they are."""
-        return mask_worlds(worlds, seed, least_states=self._most_states)
+        return mask_worlds(worlds, seed, bound=self._state_bound)
 
     def draw(self, lanes: int, next_seed: NextSeed = fresh_seed) -> SecretWorlds:
         """Worlds, labels and luck for one run. Equal seeds give an equal draw."""
@@ -100,16 +121,28 @@ class WorldSource:
         return SecretWorlds(masked, new_rng_states(lanes, next_seed()), legends)
 
     @cached_property
-    def _samples(self) -> list[World]:
-        return [member.draw(0, self._changes, MAX_RUN_OUTCOMES) for member in self._source.members]
+    def _samples(self) -> list[_Sample]:
+        seeded = [
+            (member, seed) for each in self._listed for member in each.source.members for seed in each.sample_seeds
+        ]
+        return [_Sample.of(member.draw(seed, self._changes, MAX_RUN_OUTCOMES)) for member, seed in seeded]
+
+    @cached_property
+    def _terms(self) -> Terms:
+        return Terms.covering([sample.terms for sample in self._samples])
 
     @property
     def _most_states(self) -> int:
-        return max(world.mdp.state_count for world in self._samples)
+        return max(sample.states for sample in self._samples)
+
+    @property
+    def _state_bound(self) -> int:
+        return state_bound_for(self._most_states)
 
     def _draw_worlds(self, spec: Spec, count: int, seed: int) -> list[World]:
+        announced = Announced(self._terms, self._state_bound)
         try:
-            return draw_worlds(spec, count, seed, self._changes, max_outcomes=MAX_RUN_OUTCOMES)
+            return draw_worlds(spec, count, seed, self._changes, max_outcomes=MAX_RUN_OUTCOMES, announced=announced)
         except NotWorthScoring as error:
             raise UserError(
                 f"The round {self._round_name!r} cannot be scored on {error.world_name}: the best policy barely "
@@ -119,6 +152,13 @@ class WorldSource:
 
 def source_of(contest: Contest, round_: Round) -> WorldSource:
     """From the seal once the round has begun, and until then from the settings."""
+    if _cached_source(contest, round_).is_stale:
+        _sealed_source.cache_clear()
+        _written_source.cache_clear()
+    return _cached_source(contest, round_)
+
+
+def _cached_source(contest: Contest, round_: Round) -> WorldSource:
     if round_.seal and (archive := contest.store.seals.archive(round_.seal)):
         return _sealed_source(contest.folder, round_.name, round_.rules, archive)
     return _written_source(contest.folder, round_.name, round_.rules, file_digest(contest.folder, round_.rules))
@@ -126,25 +166,17 @@ def source_of(contest: Contest, round_: Round) -> WorldSource:
 
 def file_digest(folder: Path, rules: Rules) -> str:
     """Of each name in the round's `world`, with commas between them. A name that is not a file has ""."""
-    return ",".join(_digest(folder / file) for file in _files(rules))
+    return ",".join(digest_of(folder / file) for file in _files(rules))
 
 
 def edited_files(folder: Path, rules: Rules, sealed_digest: str) -> list[str]:
     """The round's files that differ from what `file_digest` once gave. A deleted one does not count."""
     pairs = zip(_files(rules), sealed_digest.split(","), strict=False)
-    return list(dict.fromkeys(file for file, sealed in pairs if _digest(folder / file) not in ("", sealed)))
+    return list(dict.fromkeys(file for file, sealed in pairs if digest_of(folder / file) not in ("", sealed)))
 
 
 def _files(rules: Rules) -> list[str]:
     return [code_file(name) or name for name in names_in(rules.world)]
-
-
-def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except (OSError, ValueError):
-        return ""
 
 
 @lru_cache(maxsize=8)

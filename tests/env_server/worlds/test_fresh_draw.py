@@ -1,6 +1,6 @@
 import pytest
 
-from env_server.contest.runs.listed_worlds import open_listed
+from env_server.contest.runs.listing import open_listed
 from mdp_core.errors import UserError
 from tests.support.helpers import write
 
