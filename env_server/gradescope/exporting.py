@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
+from env_server.contest.folder.outputs import Outputs, unused_old_name
 from env_server.contest.judging.secret_test import round_to_seal, seal_test
 from env_server.contest.results.played import drawn_worlds
 from env_server.contest.runs.sealing import edits_of
 from env_server.contest.runs.secret_worlds import SecretWorlds
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
-from env_server.gradescope.archive import write_archive
+from env_server.gradescope.archive import archive_bytes, is_autograder
 from env_server.gradescope.carried_round import CarriedRound
 from env_server.gradescope.drift import ACTION, rules_label
 from env_server.homework.practice import draw_worlds, for_students
@@ -25,6 +26,8 @@ class Export(NamedTuple):
     settings: HomeworkSettings
     has_sealed: bool
     """Whether these rules were sealed just now."""
+    earlier: Path | None
+    """Where the autograder of that name is kept, if it had been edited or came from another contest."""
 
 
 def export_round(contest: Contest, round_name: str, path: Path, minutes: float, new_rules: bool) -> Export:
@@ -39,8 +42,12 @@ def export_round(contest: Contest, round_name: str, path: Path, minutes: float, 
             contest.record("seal", seal_test(contest, state, unsealed), round_name)
             round_ = State(contest).round(round_name)
         contest.record(ACTION, round_name=round_name, reason=rules_label(round_))
-        write_archive(_carried(contest, round_, minutes), path)
-    return Export(round_.rules.homework, unsealed is not None)
+        content = archive_bytes(_carried(contest, round_, minutes))
+        outputs = Outputs(contest.store, "an autograder")
+        is_other_version = outputs.is_foreign(path) and is_autograder(path)
+        earlier = path.rename(unused_old_name(path)) if is_other_version else None
+        outputs.write({path: content})
+    return Export(round_.rules.homework, unsealed is not None, earlier)
 
 
 def _carried(contest: Contest, round_: Round, minutes: float) -> CarriedRound:

@@ -34,7 +34,7 @@ class FileCommands(click.Group):
 @click.group(
     cls=FileCommands,
     commands=[
-        *(folder.init, folder.backup, folder.restore),
+        *(folder.init, folder.backup, folder.restore, folder.repair),
         *(class_list.roster, class_list.reissue, class_list.drop, class_list.erase),
         *(checking.check, trying.rehearse),
         *(rounds.serve, rounds.open_round, rounds.freeze, rounds.restart, rounds.reveal),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from env_server.cli.contest.common import chosen_judged_round, on_contest, round_option
+from env_server.cli.contest.common import chosen_judged_round, note_kept_file, on_contest, round_option
 from mdp_core.display.terminal import note
 from mdp_core.errors import UserError
 from mdp_core.support.outputs import check_writable
@@ -32,16 +32,15 @@ def autograder(contest: "Contest", out: Path, round_name: str | None, minutes: i
     It gives the grades that `contest judge` gives, so the round's rules are sealed. It holds the round's secret
     worlds: give it to nobody but Gradescope.
     """
-    from env_server.gradescope.archive import check_replaceable
     from env_server.gradescope.exporting import export_round
     from env_server.gradescope.resources import shortages
 
     if out.suffix.lower() != ".zip":
         raise UserError(f"Gradescope takes a zip file, so {out} must end in .zip.")
     check_writable(out)
-    check_replaceable(out)
     round_name = chosen_judged_round(contest, round_name)
-    settings, has_sealed = export_round(contest, round_name, out, minutes, new_rules)
+    settings, has_sealed, earlier = export_round(contest, round_name, out, minutes, new_rules)
+    note_kept_file(out, earlier)
     click.echo(f"Wrote {out}. It holds the secrets of {round_name!r}, so keep it from students.")
     if has_sealed:
         click.echo("The round's rules are now sealed. After an edit, run this again with --new-rules.")

@@ -2,6 +2,7 @@
 
 import math
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ from env_server.cli.contest.common import (
     say_how_to_undo,
 )
 from env_server.contest.clock import when
-from mdp_core.display.commands import INPUT
+from mdp_core.display.commands import INPUT, confirm, yes_option
 from mdp_core.display.reading import encoding_option
 from mdp_core.errors import UserError
 
@@ -87,12 +88,13 @@ def _report_extensions(extended: "Extended", round_name: str) -> None:
 @click.argument("who")
 @round_option
 @reason_option
-def void(contest: "Contest", who: str, round_name: str | None, reason: str) -> None:
-    """Set an entrant's run aside. Their next one has fresh worlds. In a judged round, set their submission aside."""
+@yes_option
+def void(contest: "Contest", who: str, round_name: str | None, reason: str, yes: bool) -> None:
+    """Set an entrant's run aside, so that they can open another. In a judged round, set their submission aside."""
     from env_server.contest.admin import people
 
     round_name = chosen_round(contest, round_name)
-    done = people.void(contest, round_name, who, reason)
+    done = people.void(contest, round_name, who, reason, partial(confirm, yes=yes))
     if is_judged(contest, round_name):
         click.echo(f"Voided the submission of {named(done.people)} in {round_name}. `judge` takes only a newer one.")
     else:
@@ -108,31 +110,34 @@ def void(contest: "Contest", who: str, round_name: str | None, reason: str) -> N
 @click.option("--score", type=float, metavar="S", help="The score that counts, on the scale of `results`.")
 @click.option("--excuse", is_flag=True, help="Leave the grade blank.")
 @click.option("--reason", default="", help="A note for the log, which --score needs.")
+@yes_option
 def adjust(
-    contest: "Contest", who: str, round_name: str | None, score: float | None, excuse: bool, reason: str
+    contest: "Contest", who: str, round_name: str | None, score: float | None, excuse: bool, reason: str, yes: bool
 ) -> None:
     """Replace a score in results and grades, even after the reveal. A team's name adjusts all its members."""
     from env_server.contest.admin import people
     from env_server.contest.results.gradebook import read_gradebook
+    from env_server.contest.state.state import State
 
     if excuse == (score is not None):
         raise UserError("Give either --score or --excuse.")
     if score is not None and not 0 <= score <= MOST_SCORE:
-        raise UserError(f"--score must be from 0 to {MOST_SCORE}. 0 is blind play, and 100 is optimal.")
+        raise UserError(f"--score must be from 0 to {MOST_SCORE}.")
     if score is not None and not reason.strip():
         raise UserError("Give a --reason, so that the log says why the score is not the played one.")
     round_name = chosen_round(contest, round_name)
+    perfect = State(contest).round(round_name).rules.perfect_score
+    if score is not None and score > perfect:
+        confirm(f"{score:g} is more than a perfect score in {round_name}, which is {perfect:g}. Set it anyway?", yes)
     done = people.adjust(contest, round_name, who, score, reason)
-    round_, results = read_gradebook(contest, round_name)
-    standing = next(result.standing for result in results if result.person in done.people)
+    results = read_gradebook(contest, round_name).results
+    first = next(result for result in results if result.person in done.people)
     played = (
-        f"The played score is {standing.earned:.1f}." if standing.earned is not None else "There is no played score."
+        "There is no played score." if first.played_score is None else f"The played score is {first.played_score:.1f}."
     )
     outcome = "excused, with a blank grade" if score is None else f"the score is now {score:g}"
     click.echo(f"{named(done.people)} in {round_name}: {outcome}. {played}")
-    if score is not None and score > round_.rules.perfect_score:
-        click.echo(f"That is more than a perfect score, which is {round_.rules.perfect_score:g}.")
-    team = [result.person for result in results if result.standing.entrant == standing.entrant]
+    team = [result.person for result in results if result.standing.entrant == first.standing.entrant]
     if teammates := [person for person in team if person not in done.people]:
         click.echo(f"This does not change their teammates: {named(teammates)}.")
     say_how_to_undo(contest, done.entry)

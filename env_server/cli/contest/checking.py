@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from env_server.homework.settings import JudgingRules
     from env_server.sandbox import Job, Sandbox
 
+OWN_RIGHTS = "If you trust the code, --no-sandbox runs it with your own rights."
 OWN_CODE = "It ran in the sandbox. If it is your own, and needs our agents or other packages, add --no-sandbox."
 
 
@@ -34,7 +35,7 @@ OWN_CODE = "It ran in the sandbox. If it is your own, and needs our agents or ot
 )
 @click.option("--worlds", type=click.IntRange(2, 4096), default=256, help="Worlds for each agent: more is more exact.")
 @latency_option
-@click.option("--no-sandbox", is_flag=True, help="Run the files of --agent with your own rights. Only for your own.")
+@click.option("--no-sandbox", is_flag=True, help="Run --agent with your own rights. Only for code that you trust.")
 @json_option
 def check(
     contest: "Contest",
@@ -56,9 +57,9 @@ def check(
     judging = round_.rules.judging
     paths = [agent for agent in agents if judging and is_submission(agent)]
     files = {agent: file for agent in agents if agent not in paths and (file := agent_file(agent))}
+    if not no_sandbox:
+        _refuse_unconfinable([agent for agent in agents if agent not in (*paths, *files)])
     sandbox = _sandbox(contest, round_, bool(paths or files)) if (judging or files) and not no_sandbox else None
-    for agent in (agent for agent in agents if agent.startswith("cmd:") and not no_sandbox):
-        note(f"{agent} is a command of yours, so it runs with your rights, and not in the sandbox.")
     confined, unreadable = _confined(files, sandbox) if sandbox else ({}, {})
     references = contest.settings.references if not judging or "contest" in judging.parts else ()
     measured = [agent for agent in agents or references if agent not in (*paths, *unreadable)]
@@ -80,6 +81,17 @@ def check(
         raise UserError("\n\n".join(causes))
 
 
+def _refuse_unconfinable(agents: list[str]) -> None:
+    from env_server.contest.judging.trying import is_built_in
+
+    for agent in agents:
+        if not is_built_in(agent):
+            raise UserError(
+                f"The sandbox cannot hold {agent}, as it holds no command or installed module. Give a Python file as "
+                f"FILE.py:Class or, in a judged round, a submission's folder. {OWN_RIGHTS}"
+            )
+
+
 def _sandbox(contest: "Contest", round_: "Round", has_code: bool) -> "Sandbox | None":
     from env_server.contest.judging.trying import sandbox_for
     from env_server.sandbox import NoSandboxError
@@ -87,7 +99,9 @@ def _sandbox(contest: "Contest", round_: "Round", has_code: bool) -> "Sandbox | 
     try:
         return sandbox_for(contest, round_)
     except NoSandboxError as error:
-        note(f"{error}\nThe code of --agent therefore runs with your own rights." if has_code else str(error))
+        if has_code:
+            raise UserError(f"{error}\nThe code of --agent was not run. {OWN_RIGHTS}") from None
+        note(str(error))
         return None
 
 

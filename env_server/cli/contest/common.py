@@ -102,6 +102,11 @@ def say_how_to_undo(contest: "Contest", entry: int | None) -> None:
         click.echo(f"To take it back: {suggestion(contest, 'undo', entry)}")
 
 
+def note_kept_file(path: Path, kept_as: Path | None) -> None:
+    if kept_as:
+        note(f"The earlier {path} had been edited, or was not written from this folder. It is kept as {kept_as}.")
+
+
 def named(people: Iterable["StoredPerson"]) -> str:
     labels = [person.label for person in people]
     rest = f" and {len(labels) - MOST_NAMED} more" if len(labels) > MOST_NAMED else ""

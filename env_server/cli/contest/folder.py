@@ -53,7 +53,7 @@ def backup(contest: "Contest", out: Path) -> None:
 @click.argument("dir", type=FOLDER)
 @yes_option
 def restore(backup: Path, dir: Path, yes: bool) -> None:
-    """Put DIR back as it is in BACKUP. DIR as it was is kept beside it, and reveals and erasures stay."""
+    """Put DIR back as it is in BACKUP. DIR as it was is kept beside it, and reveals, their scores and erasures stay."""
     from env_server.contest.admin import restoring
 
     restored = restoring.restore(backup, dir, lambda question: confirm(question, yes))
@@ -62,3 +62,24 @@ def restore(backup: Path, dir: Path, yes: bool) -> None:
         click.echo(line)
     if restored.kept_in:
         click.echo(f"To take it back: {command_line('env-server', 'contest', 'restore', restored.kept_in, dir)}")
+
+
+@click.command()
+@click.argument("dir", type=FOLDER)
+@yes_option
+def repair(dir: Path, yes: bool) -> None:
+    """Show the damaged rows of the log, the class list and the sealed rules, and go on without a backup."""
+    from env_server.contest.admin import repair
+    from env_server.contest.folder.contest import Contest
+
+    with Contest(dir) as contest:
+        rows = repair.damaged_rows(contest.store)
+        if not rows:
+            click.echo("The log, the class list and the sealed rules are as they were written.")
+            return
+        click.echo("These rows are not as they were written. They now read:")
+        for row in rows:
+            click.echo(f"  {row.table}: {row.values!r}")
+        confirm("This deletes the damaged changes of the log, and takes the other rows as they read. Go on?", yes)
+        repair.repair(contest)
+    click.echo("Repaired. Compare those rows with `contest log` and your own records, and repeat any lost change.")

@@ -55,6 +55,8 @@ def explain_judged(round_: "Round", result: "Result") -> str:
         return "Blank, because their code has not been judged yet (run `contest judge` again)"
     if status == "unreadable":
         return "Zero, because the submission could not be read"
+    if result.standing.submitted and result.standing.submitted.better_earlier is not None:
+        return "Lower than a submission that it replaced, which may be the newer one (see `contest judge`)"
     if result.score == 0:
         return "Zero, as judged"
     return "Late, with no penalty taken" if judged_columns(round_, result)["late"] else ""

@@ -51,7 +51,7 @@ def judge(
     Only what is new or has changed is run. Without SUBMISSIONS, it goes on with the stored code.
     """
     from env_server.contest.judging.claims import Decisions
-    from env_server.contest.judging.feedback_pages import prepare_folder, write_feedback
+    from env_server.contest.judging.feedback_pages import feedback_outputs, write_feedback
     from env_server.contest.judging.intake import Order
     from env_server.contest.judging.judge import Machines, judge_round
     from env_server.evaluation.compare import executor
@@ -59,7 +59,7 @@ def judge(
 
     round_name = chosen_judged_round(contest, round_name)
     if feedback:
-        prepare_folder(feedback)
+        feedback_outputs(contest, round_name).prepare_folder(feedback)
     download = read_download(submissions) if submissions else None
     order = Order(download, Decisions(assign, ignore), again, new_rules)
     secrets = tuple(filter(None, (submissions, feedback)))

@@ -47,6 +47,10 @@ SECTIONS = {
         "Stopped at a limit",
         "Correct code may be slow on this machine. To allow more, edit contest.toml and add --new-rules.",
     ),
+    "maybe_older": (
+        "Lower than before, and the download does not prove that it is newer",
+        "If you gave an old download, use `contest undo`, or judge the newer one with --assign.",
+    ),
     "changed": ("Scores that have changed", ""),
     "failed": ("Not judged, through no fault of theirs", ""),
 }
@@ -114,11 +118,13 @@ class Report:
             click.echo("For each student's feedback page, add --feedback FOLDER.")
             return
         click.echo(f"Wrote {self.pages.written} feedback page(s). {self.feedback / 'index.csv'} says whose each is.")
-        round_ = self.judging.after.round
         if self.pages.shortened:
-            click.echo(f"The graded inputs are left out of {self.pages.shortened}, whose deadline is still to come.")
-        elif round_.deadline() == math.inf:
-            click.echo("They show graded inputs. If anyone may hand in again, set `closes` and write them again.")
+            has_deadline = self.judging.after.round.deadline() < math.inf
+            remedy = "Write them again after it." if has_deadline else "Set `closes`, and write them again after it."
+            why = "deadline is still to come" if has_deadline else "earlier code had a full page, with no deadline"
+            click.echo(
+                f"The graded inputs and the contest are left out of {self.pages.shortened}, whose {why}. {remedy}"
+            )
         if self.pages.damaged:
             click.echo(f"No page, because the judgement is damaged (use --again): {named(self.pages.damaged)}.")
 
@@ -152,6 +158,8 @@ class Report:
             remarks["failed"] = self.judging.failures[submitted.key].partition("\n")[0]
         if submitted and (limits := limits_passed(self.contest, submitted)):
             remarks["over_limit"] = limits
+        if submitted and submitted.better_earlier is not None:
+            remarks["maybe_older"] = f"{submitted.better_earlier:g} -> {result.played_score:g}"
         if change := change_of_score(earlier, result):
             remarks["changed"] = change
         return remarks

@@ -12,6 +12,7 @@ from env_server.cli.contest.common import (
     chosen_round,
     is_judged,
     named,
+    note_kept_file,
     on_contest,
     round_option,
 )
@@ -96,6 +97,7 @@ def _row(result: "Result") -> dict[str, Any]:
         "played_score": result.played_score,
         "adjusted": result.is_adjusted,
         "excused": result.is_excused,
+        "kept": result.is_kept,
         "margin": standing.score.margin if standing.score else None,
         "steps": standing.steps,
         "finished": standing.status in ("finished", "judged"),
@@ -108,7 +110,7 @@ def _row(result: "Result") -> dict[str, Any]:
 
 def _name_damaged_runs(results: list["Result"]) -> None:
     for result in results:
-        if result.standing.damage and not result.is_adjusted:
+        if result.standing.damage and not (result.is_adjusted or result.is_kept):
             note(
                 f"The stored run of {result.person.label} is damaged, and has no score: {result.standing.damage}. "
                 "Take their score from a backup and `adjust` it, or `void` the run."
@@ -139,7 +141,8 @@ def grades(
     from env_server.contest.results.grades import export_grades
 
     round_name = chosen_round(contest, round_name)
-    written, title, gradebook = export_grades(contest, round_name, file, points, full_marks, system, title)
+    written, title, gradebook, earlier = export_grades(contest, round_name, file, points, full_marks, system, title)
+    note_kept_file(file, earlier)
     results = gradebook.results
     _name_damaged_runs(results)
     counts = {
@@ -172,6 +175,9 @@ def _explanation(round_: "Round", result: "Result") -> str:
     """Why a grade is not simply what was played, or "" if it is."""
     if result.is_adjusted:
         return "Blank, excused" if result.is_excused else "Adjusted"
+    if result.is_kept:
+        lost = "Blank, because a `restore` may have set their run aside (`extend` or `adjust` them)"
+        return lost if result.score is None else "Kept from before a `restore`"
     if round_.judged:
         return explain_judged(round_, result)
     if result.standing.damage:

@@ -10,7 +10,6 @@ from env_server.cli.contest.common import (
     FOLDER,
     MINUTES,
     chosen_round,
-    is_judged,
     named,
     on_contest,
     reason_option,
@@ -22,7 +21,6 @@ from env_server.contest.clock import when
 from mdp_core.display import terminal
 from mdp_core.display.commands import confirm, yes_option
 from mdp_core.display.terminal import note
-from mdp_core.support.outputs import check_writable
 
 if TYPE_CHECKING:
     from env_server.contest.folder.contest import Contest
@@ -68,19 +66,29 @@ def freeze(contest: "Contest", round_name: str | None, undo: bool) -> None:
 @on_contest()
 @round_option
 @reason_option
-def restart(contest: "Contest", round_name: str | None, reason: str) -> None:
+@yes_option
+def restart(contest: "Contest", round_name: str | None, reason: str, yes: bool) -> None:
     """Set all of a round's runs aside, so that its rules can change."""
     from env_server.contest.admin import rounds
     from env_server.contest.state.state import State
 
+    state = State(contest)
     round_name = chosen_round(contest, round_name)
-    was_judged = is_judged(contest, round_name)  # a round without a table is gone after its restart
-    entry = rounds.restart(contest, round_name, reason)
-    if was_judged:
-        click.echo(f"Set all judgements of {round_name} aside. The submissions stay, without grades.")
-        click.echo(f"This runs them in new worlds: {suggestion(contest, 'judge', '--round', round_name)}")
+    round_ = rounds.unrevealed_round(state, round_name)
+    if rounds.would_meet_their_world_again(contest, state, round_):
+        confirm(
+            f"{round_name} has a fixed world, which {named(rounds.players(contest, state, round_))} would meet again. "
+            "To give it another, change `world` in contest.toml first. Restart it anyway?",
+            yes,
+        )
+    entry, players = rounds.restart(contest, round_name, reason)
+    whose = ", ".join(person.label for person in players) or "nobody"
+    if round_.judged:
+        click.echo(f"Set all judgements of {round_name} aside. These keep their submissions, without grades: {whose}.")
+        click.echo(f"This runs them in a new test: {suggestion(contest, 'judge', '--round', round_name)}")
     else:
-        click.echo(f"Set all runs of {round_name} aside. Its next run seals the rules that contest.toml has then.")
+        click.echo(f"Set all runs of {round_name} aside, which are those of {whose}.")
+        click.echo("Its next run seals the rules that contest.toml has then.")
     if adjusted := State(contest).adjusted(round_name):
         click.echo(f"These keep their adjustments until you undo those: {named(adjusted)}.")
     click.echo(f"Until that run, this takes it back: {suggestion(contest, 'undo', entry)}")
@@ -93,7 +101,7 @@ def restart(contest: "Contest", round_name: str | None, reason: str) -> None:
 def reveal(contest: "Contest", out: Path, round_name: str | None, yes: bool) -> None:
     """End a round for good, and write each entrant's debrief to the folder OUT."""
     from env_server.contest.admin import rounds
-    from env_server.contest.results.debrief import write_debriefs
+    from env_server.contest.results.debrief import debrief_outputs, write_debriefs
     from env_server.contest.state.state import State
 
     state = State(contest)
@@ -108,14 +116,13 @@ def reveal(contest: "Contest", out: Path, round_name: str | None, yes: bool) -> 
             "Reveal?",
             yes,
         )
-    out.mkdir(0o700, parents=True, exist_ok=True)
-    check_writable(out / "index.csv")
+    debrief_outputs(contest, round_.name).prepare_folder(out)
     rounds.reveal(contest, round_.name)
     with terminal.progress_bar("debriefs") as progress:
         debriefs = write_debriefs(contest, round_.name, out, progress)
     click.echo(f"Wrote {debriefs.pages} debriefs of {round_.name}. {out / 'index.csv'} says whose each is.")
     if round_.judged:
-        again = suggestion(contest, "judge", "--round", round_.name, "--feedback", "feedback")
+        again = suggestion(contest, "judge", "--round", round_.name, "--feedback", "FOLDER")
         click.echo(f"Feedback can now show what each agent printed in the secret worlds: {again}")
     if debriefs.damaged:
         note(f"No debrief, because the stored run is damaged: {named(debriefs.damaged)}.")

@@ -13,7 +13,9 @@ from env_server.contest.state.state import State
 from env_server.contest.store.log import ABOUT_A_PERSON, Change, Event, Kind
 from env_server.contest.store.people import StoredPerson
 
-COUNTED = (Kind.TICKET, Kind.HAND_IN, Kind.COLLECTION, Kind.OWNER, Kind.IGNORED)  # unset is "none", and not "no"
+UNSET = {Kind.ADJUSTMENT: "as played", Kind.TEAM: "alone"} | dict.fromkeys(
+    (Kind.EXTENSION, Kind.KEPT_SCORE, Kind.TICKET, Kind.HAND_IN, Kind.COLLECTION, Kind.OWNER, Kind.IGNORED), "none"
+)
 MOST_CHANGES = 3  # shown for one entry, unless it is asked for by its number
 
 
@@ -126,9 +128,7 @@ def _describe_change(
 
 def _text(state: State, kind: Kind, value: Any) -> str:
     if value is None:
-        return {Kind.ADJUSTMENT: "as played", Kind.TEAM: "alone", Kind.EXTENSION: "none"}.get(
-            kind, "none" if kind in COUNTED else "no"
-        )
+        return UNSET.get(kind, "no")
     match kind:
         case Kind.TICKET:
             return f"#{value[:6]}" if is_ticket(value) else "enrolled without one"
@@ -140,6 +140,8 @@ def _text(state: State, kind: Kind, value: Any) -> str:
             return extension_text(Extension(*value))
         case Kind.ADJUSTMENT:
             return "excused" if value["score"] is None else f"{value['score']:g}"
+        case Kind.KEPT_SCORE:
+            return "blank" if value["score"] is None else f"{value['score']:g}"
         case Kind.ALIAS:
             return str(value)
         case Kind.HAND_IN:

@@ -6,6 +6,7 @@ from pathlib import Path
 from env_server.contest.admin.history import dates_text, described_log
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.settings import FILE, ContestSettings, RoundSettings
+from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.log import Kind
 from mdp_core.formats.settings import Settings
@@ -24,10 +25,15 @@ def scored_runs_since(present: Contest, restored: Contest) -> list[str]:
     for run in present.store.runs.with_worlds():
         if run.round_name in members and present.store.steps.count(run) > earlier.get(run.id, -1):
             players = " and ".join(member.label for member in members[run.round_name].get(run.entrant, []))
-            is_final = state.round(run.round_name).secret_until < math.inf
-            warning = " (revealed, so only `contest adjust` could give that score back)" if is_final else ""
-            runs.append(f"{players or state.enrolled.entrants[run.entrant].alias} in {run.round_name}{warning}")
+            whose = players or state.enrolled.entrants[run.entrant].alias
+            runs.append(f"{whose} in {run.round_name}{_consequence(state.round(run.round_name))}")
     return runs
+
+
+def _consequence(round_: Round) -> str:
+    if round_.secret_until < math.inf:
+        return " (revealed, so the score is kept, but not the run)"
+    return " (whose next run would meet the same fixed world)" if round_.has_fixed_world else ""
 
 
 def submissions_since(present: Contest, restored: Contest) -> int:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from env_server.contest import clock
+from env_server.contest.admin.dates import write_planned_dates
 from env_server.contest.folder.contest import Contest, author
 from env_server.contest.folder.settings import Rules, read_settings
 from env_server.contest.people.aliases import new_alias
@@ -29,6 +30,14 @@ from mdp_core.protocol.ticket import PRACTICE
 
 def open_contest(folder: Path, notify: Callable[[str], None] = lambda text: None) -> Contest:
     """`notify` hears of a migration."""
+    with ExitStack() as on_failure:
+        contest = on_failure.enter_context(_in_present_format(folder, notify))
+        write_planned_dates(contest)
+        on_failure.pop_all()
+    return contest
+
+
+def _in_present_format(folder: Path, notify: Callable[[str], None]) -> Contest:
     with suppress(OldFormatError):
         return Contest(folder)
     settings = read_settings(folder)

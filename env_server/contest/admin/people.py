@@ -1,6 +1,7 @@
 """Changes to one person or team: their run, their score, their ticket and their place in the class."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from env_server.contest.admin.rounds import unrevealed_round
 from env_server.contest.folder.contest import Contest
 from env_server.contest.people.lookup import Lookup
 from env_server.contest.people.tickets import IssuedTicket, issuing
+from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.log import Key, Kind
 from env_server.contest.store.people import StoredPerson
@@ -21,22 +23,18 @@ class Done(NamedTuple):
     people: list[StoredPerson]
 
 
-def void(contest: Contest, round_name: str, who: str, reason: str) -> Done:
-    """Sets an entrant's run or submission aside, so that they can make another."""
-    with contest.store.writing():
+def void(contest: Contest, round_name: str, who: str, reason: str, confirm: Callable[[str], None]) -> Done:
+    """Sets an entrant's run or submission aside, so that they can make another. `confirm` raises to refuse."""
+    round_, _, members = _voidable(contest, State(contest), round_name, who)
+    if round_.has_fixed_world and not (round_.rules.practice or round_.judged):
+        confirm(
+            f"{round_name} has a fixed world, so {' and '.join(member.label for member in members)} would play again "
+            "on a map that they have explored, under new labels. `contest adjust` can set a score or excuse them "
+            "instead. Void the run?"
+        )
+    with contest.store.writing():  # not while the question waits, since the server could store no step
         state = State(contest)
-        round_ = unrevealed_round(state, round_name)  # or the run could never be replaced
-        if round_.secret_until < math.inf:
-            raise UserError(
-                f"The world of {round_name!r} is no longer secret, so nobody can play it again. "
-                "`contest adjust` can still change a score."
-            )
-        person = Lookup(state, round_name).person_or_team(who)[0]
-        entrant = state.enrolled.entrant_of(person, round_name).number
-        if not round_.has_entered(contest.store, entrant):
-            what = "submission" if round_.judged else "run"
-            raise UserError(f"{person.label} has no {what} in {round_name!r} to void.")
-        members = state.enrolled.members(round_name, with_dropped=True)[entrant]
+        round_, entrant, members = _voidable(contest, state, round_name, who)
         if round_.judged:
             changes = [state.change(Key(Kind.HAND_IN, round_name, entrant), None)]
         else:
@@ -44,6 +42,22 @@ def void(contest: Contest, round_name: str, who: str, reason: str) -> Done:
             numbers = [member.number for member in members]
             changes = [state.change(Key(Kind.VOID, round_name, run.number), numbers) for run in runs]
         return Done(contest.record("void", changes, round_name, entrant=entrant, reason=reason), members)
+
+
+def _voidable(contest: Contest, state: State, round_name: str, who: str) -> tuple[Round, int, list[StoredPerson]]:
+    """The round, the entrant and its members."""
+    round_ = unrevealed_round(state, round_name)  # or the run could never be replaced
+    if round_.secret_until < math.inf:
+        raise UserError(
+            f"The world of {round_name!r} is no longer secret, so nobody can play it again. "
+            "`contest adjust` can still change a score."
+        )
+    person = Lookup(state, round_name).person_or_team(who)[0]
+    entrant = state.enrolled.entrant_of(person, round_name).number
+    if not round_.has_entered(contest.store, entrant):
+        what = "submission" if round_.judged else "run"
+        raise UserError(f"{person.label} has no {what} in {round_name!r} to void.")
+    return round_, entrant, state.enrolled.members(round_name, with_dropped=True)[entrant]
 
 
 def adjust(contest: Contest, round_name: str, who: str, score: float | None, reason: str) -> Done:

@@ -9,14 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.admin.carrying import carry_erasures, carry_reveals, carry_steps, name_unfinished_runs
+from env_server.contest.admin.kept_scores import blanks_for_unknown_play, kept_scores
 from env_server.contest.admin.losses import lost_edits, lost_entries, scored_runs_since, submissions_since
 from env_server.contest.admin.migration import open_contest
 from env_server.contest.folder.contest import Contest, read_key, sole_judge, sole_server
 from env_server.contest.folder.creation import back_up, copy_all_but_the_store, make_private_folder
 from env_server.contest.folder.settings import ContestSettings
+from env_server.contest.state.state import State
 from env_server.contest.store.database import FILE
 from env_server.contest.store.files import OldFormatError, check_intact, open_store, put_to_rest, replace_store
 from env_server.contest.store.format_1 import StoreInUseError
+from env_server.contest.store.log import Change, Kind
 from mdp_core.errors import UserError
 
 
@@ -26,6 +29,13 @@ class Restored(NamedTuple):
     kept_in: Path | None
     """The copy of the folder as it was, unless it was empty."""
     notes: list[str]
+
+
+class Carried(NamedTuple):
+    """What to tell the instructor about the folder as it was, and what the restored one must log."""
+
+    notes: list[str]
+    changes: list[Change]
 
 
 def restore(backup: Path, folder: Path, confirm: Callable[[str], None]) -> Restored:
@@ -44,9 +54,11 @@ def restore(backup: Path, folder: Path, confirm: Callable[[str], None]) -> Resto
         _stage(backup, staged)
         kept_in = None if was_empty else _unused_name(folder)
         with open_contest(staged) as restored:
-            check_intact(restored.store.database)
-            notes = _leave_present(folder, kept_in, restored, confirm) if kept_in else []
-            restored.record("restore", reason=f"from {backup}" + (f"; before it: {kept_in}" if kept_in else ""))
+            _check_readable(restored)
+            notes, changes = _leave_present(folder, kept_in, restored, confirm) if kept_in else Carried([], [])
+            restored.record(
+                "restore", changes, reason=f"from {backup}" + (f"; before it: {kept_in}" if kept_in else "")
+            )
             put_to_rest(restored.store.database)
         copy_all_but_the_store(staged, folder)
         replace_store(folder, staged / FILE)
@@ -80,7 +92,7 @@ def _unused_name(folder: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
-def _leave_present(folder: Path, kept_in: Path, restored: Contest, confirm: Callable[[str], None]) -> list[str]:
+def _leave_present(folder: Path, kept_in: Path, restored: Contest, confirm: Callable[[str], None]) -> Carried:
     """Copies the folder as it is to `kept_in`, and carries what is final over to `restored`."""
     try:
         present = _open_present(folder, restored.settings)
@@ -88,10 +100,9 @@ def _leave_present(folder: Path, kept_in: Path, restored: Contest, confirm: Call
         raise
     except UserError as error:
         _copy_files(folder, kept_in)
-        return [
-            f"Reveals and erasures since the backup could not be read, so repeat any. {error}",
-            *name_unfinished_runs(restored),
-        ]
+        notes = [f"Reveals and erasures since the backup could not be read, so repeat any. {error}"]
+        changes = blanks_for_unknown_play(restored)
+        return Carried(notes + name_unfinished_runs(restored) + _about_kept_scores(changes), changes)
     with closing(present):
         notes = carry_steps(present, restored)
         if runs := scored_runs_since(present, restored):
@@ -100,8 +111,22 @@ def _leave_present(folder: Path, kept_in: Path, restored: Contest, confirm: Call
         if handed_in := submissions_since(present, restored):
             confirm(f"{handed_in} submission(s) were taken since the backup. Set them aside?")
         notes += carry_reveals(present, restored) + carry_erasures(present, restored)
+        restored.store.outputs.add(present.store.outputs.everything())
+        changes = kept_scores(present, restored)
+        notes += _about_kept_scores(changes)
         notes += lost_entries(present, restored, kept_in) + lost_edits(present.settings, restored.settings, kept_in)
         back_up(present, kept_in)
+    return Carried(notes, changes)
+
+
+def _about_kept_scores(changes: list[Change]) -> list[str]:
+    scores = [change.new["score"] for change in changes if change.key.kind == Kind.KEPT_SCORE]
+    blanks = scores.count(None)
+    notes = []
+    if len(scores) > blanks:
+        notes.append(f"{len(scores) - blanks} score(s) of revealed rounds are kept, since nobody can play those again.")
+    if blanks:
+        notes.append(f"{blanks} grade(s) stay blank until the person plays again, or you `adjust` them.")
     return notes
 
 
@@ -114,11 +139,16 @@ def _open_present(folder: Path, fallback: ContestSettings) -> Contest:
     except UserError:
         present = Contest(folder, fallback)
     try:
-        check_intact(present.store.database)
+        _check_readable(present)
     except UserError:
         present.close()
         raise
     return present
+
+
+def _check_readable(contest: Contest) -> None:
+    check_intact(contest.store.database)
+    State(contest)  # which tests the checksums
 
 
 def _copy_files(folder: Path, target: Path) -> None:

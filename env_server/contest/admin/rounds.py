@@ -1,10 +1,12 @@
 """Changes to a whole round: opening, freezing, restarting and revealing it."""
 
 import math
+from dataclasses import replace
 
 from env_server.contest import clock
+from env_server.contest.admin.dates import plan_writing_dates, write_planned_dates
 from env_server.contest.folder.contest import Contest
-from env_server.contest.folder.settings import FILE, Dates, read_settings, write_dates
+from env_server.contest.folder.settings import FILE, Dates, read_settings
 from env_server.contest.runs.opening import try_round
 from env_server.contest.runs.sealing import seal_round
 from env_server.contest.runs.secrecy import known_signatures, mark_shown, rounds_sharing
@@ -13,6 +15,7 @@ from env_server.contest.state.judged import Collection, Judged
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.log import Change, Key, Kind
+from env_server.contest.store.people import StoredPerson
 from env_server.contest.store.runs import DamagedRunError
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
@@ -39,12 +42,13 @@ def open_round(contest: Contest, round_name: str, minutes: float) -> tuple[int, 
     with contest.store.writing():
         unrevealed_round(State(contest), round_name)
         now = clock.now()
-        closes = now + 60 * minutes
+        closes = round(now + 60 * minutes, 6)  # the settings keep microseconds
         old = read_settings(contest.folder).rounds[round_name].dates
-        write_dates(contest.folder, round_name, Dates(math.floor(now - 0.001), closes))
-        contest.settings = read_settings(contest.folder)
-        change = Change(Key(Kind.DATES, round_name), old, contest.settings.rounds[round_name].dates)
-        return contest.record("open", [change], round_name), old, closes
+        change = Change(Key(Kind.DATES, round_name), old, Dates(math.floor(now - 0.001), closes))
+        entry = contest.record("open", [change], round_name)
+        plan_writing_dates(contest, entry)
+    write_planned_dates(contest)
+    return entry, old, closes
 
 
 def freeze(contest: Contest, round_name: str, frozen: bool) -> int | None:
@@ -60,19 +64,35 @@ def freeze(contest: Contest, round_name: str, frozen: bool) -> int | None:
         return contest.record("freeze" if frozen else "unfreeze", [change], round_name)
 
 
-def restart(contest: Contest, round_name: str, reason: str) -> int:
-    """Sets all of a round's runs aside and lifts its seal, so that its rules can change."""
+def restart(contest: Contest, round_name: str, reason: str) -> tuple[int, list[StoredPerson]]:
+    """Sets all of a round's runs aside and lifts its seal. Returns the log's entry, and whose runs they were."""
     with contest.store.writing():
         state = State(contest)
-        if not unrevealed_round(state, round_name).seal:
+        round_ = unrevealed_round(state, round_name)
+        if not round_.seal:
             raise UserError(f"Nobody has begun {round_name!r}, so its rules can be changed as they are.")
         changes = [
             state.change(Key(Kind.SEAL, round_name), None),
             state.change(Key(Kind.RESTART, round_name), contest.store.runs.last_number()),
         ]
-        if state.round(round_name).judged:  # its submissions stay, to be judged in new worlds
+        if round_.judged:  # its submissions stay, to be judged in new worlds
             changes.append(state.change(Key(Kind.DRAW, round_name), None))
-        return contest.record("restart", changes, round_name, reason=reason)
+        return contest.record("restart", changes, round_name, reason=reason), players(contest, state, round_)
+
+
+def would_meet_their_world_again(contest: Contest, state: State, round_: Round) -> bool:
+    """Whether, after a restart, someone would be scored on a fixed world that they have played."""
+    if round_.rules.practice or not (round_.seal and round_.in_settings):
+        return False
+    restarted = replace(round_, seal=None, rules=contest.settings.rules(round_.name))
+    is_shared = not set(round_.seal.signatures).isdisjoint(known_signatures(contest, restarted))
+    return is_shared and bool(players(contest, state, round_))
+
+
+def players(contest: Contest, state: State, round_: Round) -> list[StoredPerson]:
+    """Those who have a run or a submission that counts."""
+    members = state.enrolled.members(round_.name, with_dropped=True)
+    return [person for entrant in members if round_.has_entered(contest.store, entrant) for person in members[entrant]]
 
 
 def check_revealable(contest: Contest, state: State, round_: Round) -> None:

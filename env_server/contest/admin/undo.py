@@ -1,8 +1,8 @@
 """Taking back an entry of the log, by logging its changes in reverse. Undoing that entry does it again."""
 
+from env_server.contest.admin.dates import plan_writing_dates, write_planned_dates
 from env_server.contest.admin.undoable import NOT_UNDOABLE, check_undoable, undone_by
 from env_server.contest.folder.contest import Contest
-from env_server.contest.folder.settings import Dates, read_settings, write_dates
 from env_server.contest.people.teams import check_played_teams_unchanged
 from env_server.contest.state.state import State
 from env_server.contest.store.database import StoreError
@@ -60,17 +60,17 @@ def _undo(contest: Contest, number: int) -> tuple[Event, int]:
         except UserError as error:
             raise UserError(f"Entry {number} ({event.action}) cannot be undone. {error}") from None
         for change in reverse:
-            _write_through(contest, change)
+            _write_through(contest, entry, change)
+    write_planned_dates(contest)
     return event, entry
 
 
-def _write_through(contest: Contest, change: Change) -> None:
+def _write_through(contest: Contest, entry: int, change: Change) -> None:
     """Three kinds of value are also kept outside the log."""
-    kind, round_name, subject = change.key
+    kind, _, subject = change.key
     if kind == Kind.DETAILS:
         contest.store.people.update(subject, Details(*change.new))
     elif kind == Kind.ALIAS:
         contest.store.people.set_alias(subject, change.new)
     elif kind == Kind.DATES:
-        write_dates(contest.folder, round_name, Dates(*change.new))
-        contest.settings = read_settings(contest.folder)
+        plan_writing_dates(contest, entry)

@@ -14,6 +14,7 @@ NOT_UNDOABLE = {
     "erase": "An erasure is final.",
     "begin": "It records the round's first run. `contest restart` sets all of a round's runs aside.",
     "migrate": "It records the store's change of format.",
+    "repair": "It records that damaged rows were deleted or taken as they read.",
     "restore": "To go back, restore the copy that it names.",
 }
 CHANGES_PLAY = (Kind.DATES, Kind.EXTENSION, Kind.FROZEN, Kind.SEAL, Kind.RESTART, Kind.VOID)

@@ -2,10 +2,10 @@
 
 import shutil
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from env_server.contest.folder.outputs import unused_old_name
 from env_server.contest.folder.settings import ContestSettings, Rules
 from env_server.homework.handout import carried_settings, handout
 from env_server.homework.practice import for_students
@@ -36,8 +36,7 @@ def write_handout(folder: Path, settings: ContestSettings, round_name: str, rule
     files = {target / name: text.encode() for name, text in texts.items()}
     earlier = None
     if any(path.exists() and path.read_bytes() != content for path, content in files.items()):
-        names = (target.with_name(f"{target.name}.old-{n}") for n in count(1))
-        earlier = shutil.copytree(target, next(name for name in names if not name.exists()))
+        earlier = shutil.copytree(target, unused_old_name(target))
     target.mkdir(exist_ok=True)
     for path, content in files.items():
         with replacing(path) as file:

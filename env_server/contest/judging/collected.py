@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.creation import make_private_folder
+from env_server.contest.folder.outputs import INDEX
 from env_server.contest.judging.batch import stored_program
-from env_server.contest.judging.feedback_pages import INDEX, file_stem
+from env_server.contest.judging.feedback_pages import file_stem
 from env_server.contest.results.gradebook import read_gradebook
 from env_server.contest.store.people import StoredPerson
 from env_server.contest.store.runs import DamagedRunError

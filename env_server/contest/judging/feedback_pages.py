@@ -1,14 +1,13 @@
 """A feedback page for each student, and an index for mailing them."""
 
-import math
 import re
 from pathlib import Path
 from typing import NamedTuple
 
-from env_server.contest import clock
 from env_server.contest.folder.contest import Contest
+from env_server.contest.folder.outputs import INDEX, Outputs
 from env_server.contest.judging.batch import stored_result
-from env_server.contest.people.tickets import holds_tickets
+from env_server.contest.judging.disclosure import Disclosure
 from env_server.contest.results import gradebook
 from env_server.contest.results.submitted import Submitted
 from env_server.contest.state.rounds import Round
@@ -20,12 +19,12 @@ from env_server.homework.feedback import as_page
 from env_server.homework.judging import refused
 from env_server.homework.results import Result
 from env_server.homework.revising import rescored, without_inputs
-from mdp_core.errors import UserError
-from mdp_core.formats.files import replacing
-from mdp_core.formats.tables import write_table
-from mdp_core.support.outputs import check_writable
+from mdp_core.formats.tables import table_bytes
 
-INDEX = "index.csv"
+CONTEST_LATER = (
+    "The contest's {points:g} points are not in this total. They come from secret worlds, and are shown once you can "
+    "no longer hand in. `agent-client check my_agent.py` plays your agent in public worlds."
+)
 
 
 class Pages(NamedTuple):
@@ -33,15 +32,12 @@ class Pages(NamedTuple):
 
     written: int
     shortened: int
-    """How many leave out the graded inputs, because their student's deadline is still to come."""
+    """How many leave out the graded inputs and the contest, because their student may hand in again."""
     damaged: list[StoredPerson]
 
 
-def prepare_folder(folder: Path) -> None:
-    folder.mkdir(0o700, parents=True, exist_ok=True)
-    if holds_tickets(folder / INDEX):
-        raise UserError(f"{folder / INDEX} may be the only copy of some tickets. Choose another folder.")
-    check_writable(folder / INDEX)
+def feedback_outputs(contest: Contest, round_name: str) -> Outputs:
+    return Outputs(contest.store, f"a part of the feedback of {round_name!r}")
 
 
 def file_stem(person: StoredPerson) -> str:
@@ -50,9 +46,12 @@ def file_stem(person: StoredPerson) -> str:
 
 
 def write_feedback(contest: Contest, round_name: str, folder: Path) -> Pages:
-    prepare_folder(folder)
+    outputs = feedback_outputs(contest, round_name)
+    outputs.prepare_folder(folder)
     round_, results = gradebook.read_gradebook(contest, round_name)
     title = round_.title or contest.settings.title
+    disclosure = Disclosure(contest.store, round_)
+    files = {}
     index = []
     shortened = 0
     damaged = []
@@ -65,17 +64,35 @@ def write_feedback(contest: Contest, round_name: str, folder: Path) -> Pages:
             judged = None
             damaged.append(person)
         if judged is None:
-            path.unlink(missing_ok=True)  # a page from an earlier judging must not be mailed
+            if not outputs.is_foreign(path):
+                path.unlink(missing_ok=True)  # a page from an earlier judging must not be mailed
             continue
-        if clock.now() < result.deadline < math.inf:
-            judged = without_inputs(judged)
+        score = result.score
+        if not disclosure.allows(result):
+            if _has_played(judged) and not result.is_adjusted:
+                score = None
+            judged = _without_contest(without_inputs(judged))
             shortened += 1
         judged = judged.model_copy(update={"notes": (*_notes(result), *judged.notes)})
-        with replacing(path) as file:
-            file.write(as_page(judged, title, person.label, round_.is_revealed).encode(errors="replace"))
-        index.append((person.id, person.name, person.email, result.score, path.name))
-    write_table(folder / INDEX, ("id", "name", "email", "score", "file"), index, mode=0o600)
+        files[path] = as_page(judged, title, person.label, round_.is_revealed).encode(errors="replace")
+        index.append((person.id, person.name, person.email, score, path.name))
+    outputs.write(files | {folder / INDEX: table_bytes(("id", "name", "email", "score", "file"), index)})
+    disclosure.record()
     return Pages(len(index), shortened, damaged)
+
+
+def _has_played(judged: Result) -> bool:
+    """Whether the code has met the secret worlds."""
+    return "contest" in judged.parts and judged.parts["contest"].usage is not None
+
+
+def _without_contest(judged: Result) -> Result:
+    """An agent can tell about the secret worlds through its score, and through where and how it stops."""
+    if not _has_played(judged):
+        return judged
+    parts = dict(judged.parts)
+    note = CONTEST_LATER.format(points=parts.pop("contest").max_points)
+    return Result(parts=parts, notes=(note, *judged.notes))
 
 
 def _judgement(store: Store, round_: Round, submitted: Submitted | None) -> Result | None:
@@ -93,4 +110,6 @@ def _notes(result: gradebook.Result) -> list[str]:
         notes.insert(0, "You are excused from this assignment, so these points do not count.")
     elif result.is_adjusted:
         notes.insert(0, f"Your instructor has changed your score to {result.score:g}.")
+    elif result.is_kept and result.score is not None:
+        notes.insert(0, f"Your score is {result.score:g}, from a later judging than the one on this page.")
     return notes

@@ -12,6 +12,8 @@ from env_server.contest.store.people import StoredPerson
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
 
+ZIP_TIME_STEP = 2  # seconds
+
 
 class HandIns:
     """A round's submissions, in the caller's transaction. Logging `changes` puts the new ones in force."""
@@ -61,7 +63,10 @@ class HandIns:
         if program := claim.submission.program:
             self._store.judging.add_program(program.digest, program.files)  # which also mends a damaged copy
         if current and current.program == offered.program:
-            offered = offered._replace(attempt=current.attempt)
+            offered = offered._replace(attempt=current.attempt, replaces=current.replaces)
+        elif current and current.program:
+            is_surely_newer = claim.is_demanded or self._came_later(offered, current) is True
+            offered = offered._replace(replaces=current.number, is_surely_newer=is_surely_newer)
         if is_new:
             self._add(offered)
 
@@ -76,14 +81,28 @@ class HandIns:
             return Trouble.VOIDED if was_set_aside else None
         if current.program and not offered.program:
             return Trouble.UNUSABLE
+        if offered.program and not current.program and self._came_later(offered, current) is None:
+            return None  # code is never worse than none
         return Trouble.OLDER if self._is_older(offered, current) else None
 
-    def _is_older(self, offered: HandIn, current: HandIn) -> bool:
-        """By what the download says or, where it says nothing, by whether that code has been replaced before."""
+    def _came_later(self, offered: HandIn, current: HandIn) -> bool | None:
+        """By the course system's times or numbers. None if they do not tell."""
         times = (handed_in_at(self._judged, offered), handed_in_at(self._judged, current))
         for new, old in (times, (offered.upload, current.upload)):
             if new is not None and old is not None and new != old:
-                return new < old
+                return new > old
+        return None
+
+    def _is_older(self, offered: HandIn, current: HandIn) -> bool:
+        """Where the course system does not tell, it is older if its files are, or if it has been replaced before.
+
+        Newer files prove nothing, since copying or unpacking an old download can give them the present time.
+        """
+        came_later = self._came_later(offered, current)
+        if came_later is not None:
+            return not came_later
+        if offered.modified and current.modified and offered.modified < current.modified - ZIP_TIME_STEP:
+            return True
         is_other_code = offered.program not in (None, current.program)
         return is_other_code and (offered.entrant, offered.program) in self._replaced
 
@@ -108,6 +127,7 @@ class HandIns:
             upload=submission.upload,
             attempt=0,
             taken_at=self._state.now,
+            modified=submission.modified,
         )
 
     def _add(self, hand_in: HandIn) -> None:

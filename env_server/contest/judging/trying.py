@@ -1,12 +1,13 @@
 """`contest check` with other people's code: an agent's file in the sandbox, or a whole submission on trial."""
 
+import re
 import secrets
 from pathlib import Path
 
 from env_server.contest.folder.contest import Contest
 from env_server.contest.runs.sources import source_of
 from env_server.contest.state.rounds import Round
-from env_server.evaluation.agent_process import command_for_any_run
+from env_server.evaluation.agent_process import COMMAND_PREFIX, command_for_any_run
 from env_server.homework.judging import judge, prepare
 from env_server.homework.results import Result
 from env_server.homework.settings import JudgingRules
@@ -25,12 +26,19 @@ def sandbox_for(contest: Contest, round_: Round) -> Sandbox:
 
 def agent_file(agent: str) -> Path | None:
     """The file of an agent that is given as `file.py:Class`, or as `module:Class` with the module in this folder."""
+    if agent.startswith(COMMAND_PREFIX):
+        return None
     place = split_spec(agent)[0].rpartition(":")[0]
     if place.lower().endswith(".py"):
         return Path(place).expanduser()
     module = Path(f"{place.replace('.', '/')}.py")
-    is_module = all(word.isidentifier() for word in place.split(".")) and not agent.startswith("cmd:")
+    is_module = all(word.isidentifier() for word in place.split("."))
     return module if is_module and module.is_file() else None
+
+
+def is_built_in(agent: str) -> bool:
+    """Whether it is a plain name, with any settings. Every other form of AGENT names code to run."""
+    return not agent.startswith(COMMAND_PREFIX) and re.fullmatch(r"[\w-]+", split_spec(agent)[0]) is not None
 
 
 def is_submission(agent: str) -> bool:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from env_server.contest.store.database import StoreError
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
-from mdp_core.formats.files import creating, read_bytes
-from mdp_core.formats.tables import MAX_BYTES, table_bytes
+from mdp_core.formats.files import creating
+from mdp_core.formats.tables import table_bytes
 
 
 class IssuedTicket(NamedTuple):
@@ -47,7 +47,3 @@ def issuing(store: Store, path: Path | None) -> Iterator[list[IssuedTicket]]:
         if path and written:  # these tickets were never valid
             path.unlink(missing_ok=True)
         raise
-
-
-def holds_tickets(path: Path) -> bool:
-    return path.is_file() and b"bb1." in read_bytes(path, MAX_BYTES)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
+from env_server.contest.folder.outputs import INDEX, Outputs
 from env_server.contest.results.gradebook import Result, read_gradebook
 from env_server.contest.results.played import replayable
 from env_server.contest.results.standings import Standing
@@ -14,7 +15,7 @@ from env_server.contest.state.rounds import Round
 from env_server.contest.store.people import StoredPerson
 from env_server.contest.store.runs import DamagedRunError
 from env_server.watch.debrief.report import debrief_page
-from mdp_core.formats.tables import write_table
+from mdp_core.formats.tables import table_bytes
 
 
 class Debriefs(NamedTuple):
@@ -24,9 +25,14 @@ class Debriefs(NamedTuple):
     damaged: list[StoredPerson]
 
 
+def debrief_outputs(contest: Contest, round_name: str) -> Outputs:
+    return Outputs(contest.store, f"a part of the debriefs of {round_name!r}")
+
+
 def write_debriefs(contest: Contest, round_name: str, folder: Path, progress: Callable[[int, int], None]) -> Debriefs:
     """Writes the pages and `index.csv`, which says whose each is."""
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    outputs = debrief_outputs(contest, round_name)
+    outputs.prepare_folder(folder)
     by_entrant: dict[int, list[Result]] = defaultdict(list)
     gradebook = read_gradebook(contest, round_name)
     for result in gradebook.results:
@@ -37,17 +43,19 @@ def write_debriefs(contest: Contest, round_name: str, folder: Path, progress: Ca
     for done, results in enumerate(by_entrant.values(), 1):
         standing = results[0].standing
         people = [result.person for result in results]
-        if file := _write_page(contest, gradebook.round, standing, folder):
+        if page := _page(contest, gradebook.round, standing):
+            file, content = page
+            outputs.write({folder / file: content})
             index += [(person.id, person.name, person.email, standing.entrant.alias, file) for person in people]
         else:
             damaged += people
         progress(done, len(by_entrant))
-    write_table(folder / "index.csv", ("id", "name", "email", "alias", "file"), index, mode=0o600)
+    outputs.write({folder / INDEX: table_bytes(("id", "name", "email", "alias", "file"), index)})
     return Debriefs(len({row[-1] for row in index}), damaged)
 
 
-def _write_page(contest: Contest, round_: Round, standing: Standing, folder: Path) -> str | None:
-    """Returns the file's name, or None if the run cannot be replayed."""
+def _page(contest: Contest, round_: Round, standing: Standing) -> tuple[str, bytes] | None:
+    """The file's name and content, or None if the run cannot be replayed."""
     alias = standing.entrant.alias
     try:
         stored = replayable(contest.store, round_, standing)
@@ -59,5 +67,4 @@ def _write_page(contest: Contest, round_: Round, standing: Standing, folder: Pat
     if (page.data["steps"], page.data["played"]) != (stored.steps, stored.played):
         return None
     file = f"{re.sub(r'[^a-z0-9]+', '-', alias.lower()).strip('-') or 'entrant'}-{stored.name}.html"
-    page.save(folder / file)
-    return file
+    return file, page.html.encode(errors="replace")

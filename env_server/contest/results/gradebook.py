@@ -21,9 +21,9 @@ class Result(NamedTuple):
     score: float | None
     """What counts. None for someone who is excused or can still play, or whose run is damaged or not judged."""
 
-    @property
-    def played_score(self) -> float | None:
-        return self.standing.earned
+    played_score: float | None
+    is_kept: bool
+    """Whether `played_score` is from before a restore, which set their run or submission aside."""
 
     @property
     def is_excused(self) -> bool:
@@ -37,19 +37,34 @@ class Gradebook(NamedTuple):
     results: list[Result]
 
 
-def read_gradebook(contest: Contest, round_name: str, before: float = math.inf) -> Gradebook:
+def read_gradebook(
+    contest: Contest, round_name: str, before: float = math.inf, with_dropped: bool = False
+) -> Gradebook:
     store = contest.store
     with store.reading():
         state = State(contest, before)
         round_ = state.round(round_name)
         state.check_not_renamed(round_)
-        unscored = read_standings(store, state, round_)
+        unscored = read_standings(store, state, round_, with_dropped=with_dropped)
     standings = {each.standing.entrant.number: scored(store, each) for each in unscored}
-    results = []
-    for person in state.enrolled.active:
-        entrant = state.enrolled.entrant_of(person, round_name).number
-        standing = standings[entrant]
-        adjustment = state.values.get(Key(Kind.ADJUSTMENT, round_name, person.number))
-        score = adjustment["score"] if adjustment else standing.earned
-        results.append(Result(person, standing, round_.deadline(entrant), adjustment is not None, score))
-    return Gradebook(round_, results)
+    people = state.enrolled.with_tickets if with_dropped else state.enrolled.active
+    entrants = [state.enrolled.entrant_of(person, round_name).number for person in people]
+    pairs = zip(people, entrants, strict=True)
+    return Gradebook(round_, [_result(state, round_, person, standings[entrant]) for person, entrant in pairs])
+
+
+def _result(state: State, round_: Round, person: StoredPerson, standing: Standing) -> Result:
+    kept = state.values.get(Key(Kind.KEPT_SCORE, round_.name, person.number))
+    if kept and standing.run and (kept["score"] is None or standing.run.opened > kept["at"]):  # a run counts again
+        kept = None
+    played_score = kept["score"] if kept else standing.earned
+    adjustment = state.values.get(Key(Kind.ADJUSTMENT, round_.name, person.number))
+    return Result(
+        person=person,
+        standing=standing,
+        deadline=round_.deadline(standing.entrant.number),
+        is_adjusted=adjustment is not None,
+        score=adjustment["score"] if adjustment else played_score,
+        played_score=played_score,
+        is_kept=kept is not None,
+    )

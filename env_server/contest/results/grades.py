@@ -4,12 +4,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
+from env_server.contest.folder.outputs import Outputs, unused_old_name
 from env_server.contest.people.enrolment import as_listed
-from env_server.contest.people.tickets import holds_tickets
 from env_server.contest.results.grade_file import GradeFile, grade_file
 from env_server.contest.results.gradebook import Gradebook, read_gradebook
-from mdp_core.errors import UserError
-from mdp_core.formats.tables import write_table
+from mdp_core.formats.tables import table_bytes
 
 
 class Scale(NamedTuple):
@@ -28,6 +27,8 @@ class Exported(NamedTuple):
     file: GradeFile
     title: str
     gradebook: Gradebook
+    earlier: Path | None
+    """Where the grade file of that name is kept, if it had been edited or came from another contest."""
 
 
 def export_grades(
@@ -40,8 +41,6 @@ def export_grades(
     title: str | None = None,
 ) -> Exported:
     """`points` and `full_marks` are by default the highest score that the round can give."""
-    if holds_tickets(path):
-        raise UserError(f"{path} may be the only copy of some tickets. Choose another name.")
     gradebook = read_gradebook(contest, round_name)
     round_, results = gradebook
     highest = round_.rules.perfect_score
@@ -49,5 +48,14 @@ def export_grades(
     title = title or round_.title or f"Contest {round_name}"
     grades = [(as_listed(result.person), scale.grade(result.score)) for result in results]
     file = grade_file(grades, title, scale.points, system)
-    write_table(path, file.header, file.rows, mode=0o600)
-    return Exported(file, title, gradebook)
+    outputs = Outputs(contest.store, "a grade file")
+    is_other_version = outputs.is_foreign(path) and _has_header(path, file.header)
+    earlier = path.rename(unused_old_name(path)) if is_other_version else None
+    outputs.write({path: table_bytes(file.header, file.rows)})
+    return Exported(file, title, gradebook, earlier)
+
+
+def _has_header(path: Path, header: list[str]) -> bool:
+    line = table_bytes(header, [])
+    with path.open("rb") as file:
+        return file.read(len(line)) == line

@@ -40,6 +40,11 @@ class Standing:
     """None in a live round."""
 
     @property
+    def has_entered(self) -> bool:
+        """Whether there is a run or a submission, even if it has no score."""
+        return bool(self.run or self.damage or (self.submitted and self.submitted.hand_in))
+
+    @property
     def has_played(self) -> bool:
         """Whether `score` is that of a run, and not the zero of someone who has none."""
         return self.score is not None and bool(self.run or self.submitted)
@@ -48,7 +53,7 @@ class Standing:
     def earned(self) -> float | None:
         """What counts for the grade: the run's score, or in a judged round the sum of the parts' points."""
         if self.submitted and self.submitted.parts is not None:
-            return round(sum(self.submitted.parts.values()), 2)
+            return self.submitted.score
         return self.score.score if self.score else None
 
 
@@ -66,16 +71,20 @@ class Unscored(NamedTuple):
     ended: list[EndedRun]
 
 
-def read_standings(store: Store, state: State, round_: Round, public: bool = False) -> list[Unscored]:
+def read_standings(
+    store: Store, state: State, round_: Round, public: bool = False, with_dropped: bool = False
+) -> list[Unscored]:
     """Call it in the transaction that read `state`, so that a freeze and the runs are seen at the same moment.
 
-    The `public` standings leave out the runs that ended after a freeze.
+    The `public` standings leave out the runs that ended after a freeze, and the judged scores that are still secret.
     """
     ended_by = round_.frozen_at if public else math.inf
-    members = state.enrolled.members(round_.name)
+    members = state.enrolled.members(round_.name, with_dropped)
     entrants = [state.enrolled.entrants[number] for number in members]
     if round_.judged:
         submitted = read_submitted(store, round_, round_.judged, members)
+        if public:
+            submitted = {number: _if_public(round_, each, state.now) for number, each in submitted.items()}
         return [Unscored(_judged_standing(entrant, submitted[entrant.number], ended_by), []) for entrant in entrants]
     is_graded = not (public or round_.rules.practice)
     misfiled = store.runs.misfiled(round_.name, [entrant.number for entrant in entrants]) if is_graded else set()
@@ -104,6 +113,18 @@ def ended_at(run: StoredRun, last: StoredStep, round_: Round, now: float) -> flo
     is_closed = round_.phase(now, run.entrant) == "closed"
     cut_off = min(round_.deadline(run.entrant) if is_closed else math.inf, run.replaced or math.inf)
     return max(cut_off, last.at)
+
+
+def _if_public(round_: Round, submitted: Submitted, now: float) -> Submitted:
+    """An agent can tell about the secret worlds through its score, and everyone meets the same worlds.
+
+    So scores wait for the last deadline. In a round without one, only an entrant's first code is shown.
+    """
+    if round_.last_deadline < math.inf:
+        is_public = round_.last_deadline <= now
+    else:
+        is_public = not (submitted.hand_in and submitted.hand_in.replaces)
+    return submitted if is_public else Submitted("not judged")
 
 
 def _judged_standing(entrant: Entrant, submitted: Submitted, ended_by: float) -> Standing:

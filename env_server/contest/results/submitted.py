@@ -1,6 +1,7 @@
 """Where an entrant stands in a judged round: what they handed in, and the points that its judgement earns."""
 
 import math
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,12 @@ class Submitted(NamedTuple):
     """The points by part. None while the grade is blank."""
     why_blank: WhyBlank | None = None
     """Why it is not yet certain that an entrant without a submission has handed nothing in."""
+    better_earlier: float | None = None
+    """The higher score of a submission that this one replaced without being surely the newer."""
+
+    @property
+    def score(self) -> float | None:
+        return None if self.parts is None else round(sum(self.parts.values()), 2)
 
 
 def read_submitted(
@@ -38,11 +45,25 @@ def read_submitted(
     found = {}
     for entrant, people in members.items():
         if entrant in judged.hand_ins:
-            found[entrant] = _handed_in(store, rules, judged.test, hand_ins[judged.hand_ins[entrant]])
+            hand_in = hand_ins[judged.hand_ins[entrant]]
+            earlier = [_handed_in(store, rules, judged.test, each) for each in _maybe_newer(hand_ins, hand_in)]
+            found[entrant] = _compared(_handed_in(store, rules, judged.test, hand_in), earlier)
         else:
             reason = _why_blank(round_, judged, entrant, _sections(people) - sections_seen)
             found[entrant] = Submitted("missing", parts=None if reason else _no_points(rules), why_blank=reason)
     return found
+
+
+def _maybe_newer(hand_ins: dict[int, HandIn], hand_in: HandIn) -> Iterator[HandIn]:
+    while hand_in.replaces and not hand_in.is_surely_newer:
+        hand_in = hand_ins[hand_in.replaces]
+        yield hand_in
+
+
+def _compared(submitted: Submitted, earlier: list[Submitted]) -> Submitted:
+    best = max((each.score or 0.0 for each in earlier), default=0.0)
+    is_lower = submitted.score is not None and submitted.score < best
+    return submitted._replace(better_earlier=best) if is_lower else submitted
 
 
 def _sections(people: list[StoredPerson]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from env_server.contest.folder.settings import Rules
@@ -62,6 +63,11 @@ class Round:
         return entrant in self.judged.hand_ins if self.judged else self.current_run(store, entrant) is not None
 
     @property
+    def has_fixed_world(self) -> bool:
+        """Whether it has begun on a world that each of its runs can meet."""
+        return bool(self.seal and self.seal.signatures)
+
+    @property
     def is_frozen(self) -> bool:
         return self.frozen_at < math.inf
 
@@ -74,6 +80,10 @@ class Round:
         extensions = self.extensions.get(entrant or 0, [])
         latest = max((extension.deadline(self.closes) for extension in extensions), default=self.closes)
         return min(latest, self.secret_until)
+
+    @cached_property
+    def last_deadline(self) -> float:
+        return max(map(self.deadline, (None, *self.extensions)))
 
     def phase(self, now: float, entrant: int | None = None) -> Phase:
         if self.secret_until < math.inf or now >= self.deadline(entrant):

@@ -8,6 +8,7 @@ from pathlib import Path
 from env_server.contest.store.database import FILE, CorruptStoreError, Database, StoreError, holding, write_lock
 from env_server.contest.store.files import AT_REST, check_intact, copy_store
 from env_server.contest.store.log import Change, Event, Key, Kind
+from env_server.contest.store.log_tables import events_table
 from env_server.contest.store.people import Details
 from env_server.contest.store.schema import FORMAT, create_statements
 from env_server.contest.store.store import Store
@@ -19,7 +20,7 @@ _REBUILT = ("entrants", "people", "runs")
 _RESHAPE = [
     *(f"ALTER TABLE {table} RENAME TO old_{table}" for table in _REBUILT),
     *create_statements(*_REBUILT, "erased_tickets", "events", "changes", "seals", "shown_worlds"),
-    *create_statements("judging_draws", "hand_ins", "programs", "judgements"),
+    *create_statements("judging_draws", "hand_ins", "programs", "judgements", "unwritten_dates", "outputs"),
     "ALTER TABLE draws RENAME TO run_worlds",
     "ALTER TABLE steps ADD COLUMN checksum INTEGER",
     "ALTER TABLE scores ADD COLUMN checksum INTEGER",
@@ -31,7 +32,6 @@ _RESHAPE = [
             SELECT opened FROM old_runs AS next
             WHERE (next.entrant, next.round, next.attempt) = (run.entrant, run.round, run.attempt + 1)) END
         FROM old_runs AS run""",
-    "INSERT INTO events SELECT number, at, '', action, '', entrant, detail, NULL FROM log",
 ]
 _FINISH = [
     *(f"DROP TABLE {table}" for table in ("old_entrants", "old_people", "old_runs", "extensions", "marks", "log")),
@@ -61,7 +61,7 @@ def migrating(folder: Path, event: Event, new_alias: Callable[[set[str]], str]) 
             with database.writing():
                 database.write_all(_RESHAPE)
                 store = Store(database)
-                _Converter(store, store.log.append(event), new_alias).convert()
+                _Converter(store, event, new_alias).convert()
                 yield store
                 database.write_all(_FINISH)
         except UserError:
@@ -86,10 +86,12 @@ def _leave_wal(database: Database) -> None:
 class _Converter:
     """Writes the old tables' contents as changes. Each joins the log entry that made it, so that it can be undone."""
 
-    def __init__(self, store: Store, migration: int, new_alias: Callable[[set[str]], str]) -> None:
+    def __init__(self, store: Store, migration: Event, new_alias: Callable[[set[str]], str]) -> None:
         self._store = store
         self._database = store.database
-        self._migration = migration
+        self._events = events_table(store.database)
+        self._copy_log()
+        self._migration = store.log.append(migration)
         self._new_alias = new_alias
         self._members: dict[int, list[int]] = {}
 
@@ -106,6 +108,11 @@ class _Converter:
         for round_name, kind, at in self._database.rows("SELECT round, kind, at FROM marks"):
             event = self._entry("freeze" if kind == "frozen" else "reveal", round_name, f"{round_name} ", None)
             self._set(event, Key(Kind(kind), round_name), at)
+
+    def _copy_log(self) -> None:
+        query = "SELECT number, at, action, entrant, detail FROM log"
+        for number, at, action, entrant, detail in self._database.rows(query):
+            self._events.add(number=number, at=at, author="", action=action, round="", entrant=entrant, reason=detail)
 
     def _convert_people(self) -> None:
         entrants = {entrant.number: entrant for entrant in self._store.people.entrants()}
@@ -127,7 +134,8 @@ class _Converter:
         """The number of the latest old entry that fits, or else of the migration."""
         query = "SELECT max(number) FROM log WHERE action = ? AND detail || ' ' GLOB ? AND entrant IS ?"
         number = self._database.value(query, action, pattern, entrant)
-        self._database.write("UPDATE events SET round = ? WHERE number = ?", round_name, number)
+        if number:
+            self._events.update(number, round=round_name)
         return number or self._migration
 
     def _set(self, event: int, key: Key, value: object) -> None:

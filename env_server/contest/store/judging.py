@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from env_server.contest.store.checked import checksum
 from env_server.contest.store.database import CorruptStoreError, Database
 from env_server.contest.store.runs import DamagedRunError
 from env_server.contest.store.scores import Score
@@ -42,6 +43,12 @@ class HandIn(NamedTuple):
     attempt: int
     """0, unless the instructor has had it judged again."""
     taken_at: float
+    modified: float | None = None
+    """The time of its newest file."""
+    replaces: int | None = None
+    """The number of the submission of other code whose place it took."""
+    is_surely_newer: bool = True
+    """Than that one, by the course system's word or the instructor's."""
     number: int = 0
 
 
@@ -108,13 +115,13 @@ class JudgingTables:
         """Does nothing if the program has been erased since it was read."""
         summary = json.dumps(outcome)
         statement = "INSERT OR REPLACE INTO judgements SELECT ?, digest, ?, ?, ?, ? FROM programs WHERE digest = ?"
-        row = (key.test, key.attempt, summary, _checksum(summary), zlib.compress(result.encode()), key.program)
+        row = (key.test, key.attempt, summary, checksum(summary), zlib.compress(result.encode()), key.program)
         self._database.write(statement, *row)
 
     def outcome(self, key: JudgementKey) -> Outcome | None:
         try:
-            for summary, checksum in self._judgement("outcome, checksum", key):
-                if checksum == _checksum(summary):
+            for summary, kept_checksum in self._judgement("outcome, checksum", key):
+                if kept_checksum == checksum(summary):
                     passed, contest, judged_at = json.loads(summary)
                     return Outcome(passed, contest and Score(*contest), judged_at)
         except CorruptStoreError:
@@ -147,7 +154,3 @@ class JudgingTables:
     def _judgement(self, columns: str, key: JudgementKey) -> list[Any]:
         query = f"SELECT {columns} FROM judgements WHERE test = ? AND program = ? AND attempt = ?"
         return self._database.rows(query, *key)
-
-
-def _checksum(summary: object) -> int:
-    return zlib.crc32(str(summary).encode())

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from env_server.contest.store.checked import CheckedTable
 from env_server.contest.store.database import Database
 
 
@@ -52,23 +53,22 @@ class PeopleTables:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.checked = CheckedTable(database, "people", "id, name, email, identity, entrant")
 
     def everyone(self) -> list[StoredPerson]:
         """In the order of enrolment."""
-        rows = self._database.rows("SELECT number, id, name, email, identity, entrant FROM people ORDER BY number")
+        rows = self.checked.rows()
         return [StoredPerson._make((*first, json.loads(identity), entrant)) for *first, identity, entrant in rows]
 
     def add(self, details: Details, own_entrant: int) -> StoredPerson:
-        row = (details.id, details.name, details.email, json.dumps(details.identity), own_entrant)
-        number = self._database.write("INSERT INTO people VALUES (NULL, ?, ?, ?, ?, ?)", *row)
+        number = self.checked.add(**_columns(details), entrant=own_entrant)
         return StoredPerson(number, *details, own_entrant)
 
     def update(self, person: int, details: Details) -> None:
-        row = (details.id, details.name, details.email, json.dumps(details.identity), person)
-        self._database.write("UPDATE people SET id = ?, name = ?, email = ?, identity = ? WHERE number = ?", *row)
+        self.checked.update(person, **_columns(details))
 
     def delete(self, person: int, secret_hashes: Iterable[str]) -> None:
-        self._database.write("DELETE FROM people WHERE number = ?", person)
+        self.checked.delete(person)
         self.add_erased_tickets(secret_hashes)
 
     def erased_tickets(self) -> set[str]:
@@ -90,3 +90,7 @@ class PeopleTables:
 
     def delete_entrant(self, entrant: int) -> None:
         self._database.write("DELETE FROM entrants WHERE number = ?", entrant)
+
+
+def _columns(details: Details) -> dict[str, str]:
+    return details._asdict() | {"identity": json.dumps(details.identity)}

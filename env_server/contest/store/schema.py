@@ -10,21 +10,24 @@ TABLES = {
     # `identity` is JSON: the columns by which course systems know the person. `entrant` is theirs alone.
     "people": """(
         number INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE, name TEXT NOT NULL, email TEXT NOT NULL,
-        identity TEXT NOT NULL, entrant INTEGER NOT NULL)""",
+        identity TEXT NOT NULL, entrant INTEGER NOT NULL, checksum INTEGER)""",
     # The hashes of erased people's tickets, by which `restore` finds those people in a backup.
     "erased_tickets": "(secret_hash TEXT PRIMARY KEY)",
-    # The log. A server watches its last number to know when to look again.
+    # The log. A server watches its last number to know when to look again. `changes` counts an event's changes.
     "events": """(
         number INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, author TEXT NOT NULL, action TEXT NOT NULL,
-        round TEXT NOT NULL, entrant INTEGER, reason TEXT NOT NULL, undoes INTEGER)""",
+        round TEXT NOT NULL, entrant INTEGER, reason TEXT NOT NULL, undoes INTEGER,
+        changes INTEGER NOT NULL DEFAULT 0, checksum INTEGER)""",
     # What each event changed. `old` and `new` are JSON. The latest `new` of a (kind, round, subject) is in force.
     "changes": """(
         number INTEGER PRIMARY KEY, event INTEGER NOT NULL, kind TEXT NOT NULL, round TEXT NOT NULL,
-        subject INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL, reason TEXT NOT NULL)""",
+        subject INTEGER NOT NULL, old TEXT NOT NULL, new TEXT NOT NULL, reason TEXT NOT NULL, checksum INTEGER)""",
+    "unwritten_dates": "(event INTEGER PRIMARY KEY)",
+    "outputs": "(purpose TEXT, digest TEXT, PRIMARY KEY (purpose, digest)) WITHOUT ROWID",
     # What a round's first run fixed. `rules` and `signatures` are JSON.
     "seals": """(
         number INTEGER PRIMARY KEY AUTOINCREMENT, rules TEXT NOT NULL, signatures TEXT NOT NULL,
-        file_digest TEXT NOT NULL, archive BLOB)""",
+        file_digest TEXT NOT NULL, archive BLOB, checksum INTEGER)""",
     # The fixed worlds that entrants may know. `how` is 'practice' or 'reveal'.
     "shown_worlds": "(signature TEXT PRIMARY KEY, round TEXT NOT NULL, how TEXT NOT NULL, at REAL NOT NULL)",
     # `replaced` is when a newer practice run closed this one, of which only the score then remains.

@@ -1,9 +1,9 @@
 """Scores that have been worked out already: of runs, and of the reference agents."""
 
 import json
-import zlib
 from typing import NamedTuple
 
+from env_server.contest.store.checked import checksum
 from env_server.contest.store.database import CorruptStoreError, Database
 from env_server.contest.store.runs import StoredRun
 
@@ -33,8 +33,8 @@ class ScoreTables:
         """The run's score after that request, or by default the last one kept. A damaged score counts as none."""
         try:
             rows = self._database.rows("SELECT sequence, summary, checksum FROM scores WHERE run = ?", run.number)
-            for kept_sequence, summary, checksum in rows:
-                if sequence in (None, kept_sequence) and checksum in (None, _checksum(summary)):
+            for kept_sequence, summary, kept_checksum in rows:
+                if sequence in (None, kept_sequence) and kept_checksum in (None, checksum(summary)):
                     return Score(*json.loads(summary))
         except (CorruptStoreError, ValueError, TypeError):
             pass
@@ -44,7 +44,7 @@ class ScoreTables:
         """Does nothing if the run has been reduced to its score, or erased, since it was read."""
         summary = json.dumps(score)
         statement = "INSERT OR REPLACE INTO scores SELECT run, ?, ?, ? FROM run_worlds WHERE run = ?"
-        self._database.write(statement, sequence, summary, _checksum(summary), run.number)
+        self._database.write(statement, sequence, summary, checksum(summary), run.number)
 
     def references(self, rules: str) -> dict[str, Score]:
         """By agent."""
@@ -54,7 +54,3 @@ class ScoreTables:
     def keep_reference(self, rules: str, agent: str, score: Score) -> None:
         row = (rules, agent, json.dumps(score))
         self._database.write("INSERT OR REPLACE INTO reference_scores VALUES (?, ?, ?)", *row)
-
-
-def _checksum(summary: object) -> int:
-    return zlib.crc32(str(summary).encode())

@@ -3,6 +3,7 @@
 import json
 from typing import Any, Literal, NamedTuple
 
+from env_server.contest.store.checked import CheckedTable
 from env_server.contest.store.database import Database
 
 
@@ -31,17 +32,18 @@ class SealTables:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.checked = CheckedTable(database, "seals", "rules, signatures, file_digest")
 
     def add(self, seal: Seal, archive: bytes | None) -> int:
         """`archive` holds whatever the round needs in place of its files. Returns the seal's number."""
-        row = (json.dumps(seal.rules), json.dumps(seal.signatures), seal.file_digest, archive)
-        return self._database.write("INSERT INTO seals VALUES (NULL, ?, ?, ?, ?)", *row)
+        rules = json.dumps(seal.rules)
+        signatures = json.dumps(seal.signatures)
+        return self.checked.add(rules=rules, signatures=signatures, file_digest=seal.file_digest, archive=archive)
 
     def by_number(self) -> dict[int, Seal]:
-        rows = self._database.rows("SELECT number, rules, signatures, file_digest FROM seals")
         return {
             number: Seal(json.loads(rules), json.loads(signatures), file_digest, number)
-            for number, rules, signatures, file_digest in rows
+            for number, rules, signatures, file_digest in self.checked.rows()
         }
 
     def archive(self, seal: Seal) -> bytes | None:

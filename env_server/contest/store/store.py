@@ -2,12 +2,14 @@
 
 from env_server.contest.store.database import Database
 from env_server.contest.store.judging import JudgingTables
-from env_server.contest.store.log import LogTables
+from env_server.contest.store.log_tables import LogTables
+from env_server.contest.store.outputs import OutputTable
 from env_server.contest.store.people import PeopleTables
 from env_server.contest.store.runs import RunTables
 from env_server.contest.store.scores import ScoreTables
 from env_server.contest.store.seals import SealTables
 from env_server.contest.store.steps import StepTable
+from env_server.contest.store.unwritten_dates import UnwrittenDates
 
 
 class Store:
@@ -25,3 +27,5 @@ class Store:
         self.steps = StepTable(database)
         self.scores = ScoreTables(database)
         self.judging = JudgingTables(database)
+        self.outputs = OutputTable(database)
+        self.unwritten_dates = UnwrittenDates(database)

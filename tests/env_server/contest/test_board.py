@@ -111,7 +111,9 @@ def test_one_crashing_agent_in_check_costs_only_its_own_result_and_no_reference_
         round_ = State(contest).round("final")
         contest.store.scores.keep_reference(reference_key(contest, round_), "random", line := Score(12.5, 1.0, []))
         write("bad.py", "class Bad:\n    raise ValueError('oops')\n")
-        outcome = room.attempt("check", "--agent", "bad.py:Bad", "--agent", "random", "--worlds", 2, "--json")
+        outcome = room.attempt(
+            "check", "--agent", "bad.py:Bad", "--agent", "random", "--worlds", 2, "--no-sandbox", "--json"
+        )
         assert reference_lines(contest, round_) == {"random": line}
     found = json.loads(outcome.stdout)
     assert ([row["agent"] for row in found["agents"]], outcome.exit_code) == (["random"], 1)

@@ -100,7 +100,7 @@ def test_another_file_is_not_overwritten(course):
     with zipfile.ZipFile("submissions.zip", "w") as archive:
         archive.writestr("s1/my_agent.py", "pass")
     before = Path("submissions.zip").read_bytes()
-    assert "not one of these" in env_server("contest", "autograder", "course", "submissions.zip", fails=True)
+    assert "is not an autograder" in env_server("contest", "autograder", "course", "submissions.zip", fails=True)
     assert Path("submissions.zip").read_bytes() == before
     assert "must end in .zip" in env_server("contest", "autograder", "course", "course/contest.toml", fails=True)
 

@@ -31,7 +31,7 @@ def test_restore_goes_back_keeps_what_is_final_and_can_be_taken_back(room, clock
     assert "1 scored run(s) were played since the backup: Student 1 (s1) in final (revealed" in question
     assert room.scores() == latest
     env_server("contest", "restore", "copy", room.folder, "--yes")
-    assert room.scores() == {"s0": latest["s0"], "s1": 0}
+    assert room.scores() == latest
     assert b"Student 2" not in (room.folder / "contest.sqlite").read_bytes()
     assert "revealed" in room("open", "--minutes", 5, fails=True)
     env_server("contest", "restore", "class-before-restore-1", room.folder)
@@ -108,3 +108,45 @@ def test_restore_says_whose_play_which_changes_and_which_edits_it_sets_aside(roo
     for edit in ("resit is gone", "`title` of final", "The times of final", "to 2999-"):
         assert edit in said
     assert "contest.toml" not in env_server("contest", "restore", "copy", room.folder)
+
+
+def restore(room, backup="copy"):
+    room.stop()
+    return env_server("contest", "restore", backup, room.folder, "--yes")
+
+
+def test_a_revealed_rounds_scores_outlast_any_restore_even_of_people_whom_the_backup_lacks(room, clock):
+    room("backup", "copy")
+    late = write("late.csv", "id,name\nlate,Late Comer\n")
+    room.enrol(late)
+    for who in ("s0", "s1", "late"):
+        room.play(who)
+    clock.advance(61)
+    room("reveal", "out", "--yes")
+    scores = room.scores()
+    room("drop", "s1")
+    for _ in range(2):
+        assert "3 score(s) of revealed rounds are kept" in restore(room)
+    assert list(room.scores()) == ["s0", "s1", "s2"]
+    room.enrol(late)
+    assert (room.scores(), min(scores["s0"], scores["s1"], scores["late"]) > 0) == (scores, True)
+    assert room("grades", "grades.csv", "--json")["explanations"]["Kept from before a `restore`"] == [
+        "s0",
+        "s1",
+        "late",
+    ]
+
+
+@pytest.mark.parametrize("is_ruined", [False, True])
+def test_a_run_that_a_restore_sets_aside_is_a_blank_until_it_is_played_again(room, clock, is_ruined):
+    room("backup", "copy")
+    room.play("s0")
+    clock.advance(61)
+    room.stop()
+    if is_ruined:
+        write(room.folder / "contest.sqlite", "ruined" * 100)
+    restore(room)
+    assert (room.scores()["s0"], room.scores()["s1"]) == (None, None if is_ruined else 0)
+    room("extend", "s0", "--minutes", 5)
+    room.serve().play("s0")
+    assert room.scores()["s0"] > 0

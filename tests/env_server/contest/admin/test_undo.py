@@ -136,7 +136,7 @@ def test_no_run_is_voided_once_another_round_has_revealed_its_world(room, clock)
     for round in ("final", "resit"):
         room.edit_round(round, world="grid-city")
         room.open(round=round).play("s0", round)
-    undo = room("undo", room("void", "s0", "--round", "resit").split()[-1]).split()[-1]
+    undo = room("undo", room("void", "s0", "--round", "resit", "--yes").split()[-1]).split()[-1]
     clock.advance(61)
     room("reveal", "out", "--round", "final", "--yes")
     assert "no longer secret" in room("void", "s0", "--round", "resit", fails=True)

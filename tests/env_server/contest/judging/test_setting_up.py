@@ -68,3 +68,14 @@ def test_a_judged_round_is_not_played_over_the_wire_and_a_live_one_is_not_judged
         assert "is played live" in room("judge", ".", "--round", "final", fails=True)
         assert "Which round?" in room("judge", ".", fails=True)
         assert "is judged" in room("rehearse", "--round", "homework", fails=True)
+
+
+def test_the_notice_of_an_edit_suggests_only_a_command_that_can_apply_it(course):
+    course("autograder", "autograder.zip")
+    course.edit_rules(function_seconds=99)
+    assert "contest autograder" in course.attempt("status").stderr.partition("apply it to everyone with")[2]
+    course.judge({"ada": "estimate_model"})
+    assert "contest judge" in course.attempt("status").stderr.partition("apply it to everyone with")[2]
+    course.edit_round("homework", world="nowhere")
+    notice = course.attempt("status").stderr
+    assert ("There is no world 'nowhere'" in notice, "--new-rules" in notice) == (True, False)

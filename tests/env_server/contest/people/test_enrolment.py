@@ -45,7 +45,7 @@ def test_grades_refuse_what_the_system_could_not_match_or_would_ignore():
     room = LocalClassroom()
     assert "needs the Username" in room("grades", "g.csv", "--system", "blackboard", fails=True)
     assert "silently ignore" in room("grades", "g.csv", "--system", "canvas", "--title", "Final Score", fails=True)
-    assert "only copy" in room("grades", room.folder / "tickets-0.csv", fails=True)
+    assert "left as it is" in room("grades", room.folder / "tickets-0.csv", fails=True)
     room("grades", "g.csv")
     assert [row["Contest final"] for row in read_csv("g.csv")] == [""] * 3  # they can still play
 

@@ -140,8 +140,3 @@ def test_reference_agents_are_measured_in_batches_within_the_limits_of_a_run(roo
         reference_agents.measure_reference(contest, State(contest).round("final"), "random")
     assert len(outcomes) == reference_agents.REFERENCE_BATCHES
     assert max(outcomes) <= 2000
-
-
-@pytest.mark.parametrize(("score", "is_doubted"), [(100, False), (850, True)])
-def test_adjust_points_out_a_score_above_a_perfect_one(room, score, is_doubted):
-    assert ("more than a perfect score" in room("adjust", "s0", "--score", score, "--reason", "x")) == is_doubted

@@ -52,21 +52,12 @@ class CheckedTerm:
             self.room.serve()
         assert (outcome.exit_code == 0) == bool(after), f"{line}: the model says {reason!r}, but:\n{outcome.output}"
         if after and self.crash_at is not None and self.room.last_entry() < self.term.next_entry:
-            self._take_dates_left_by_a_crash(after)
             after = None
         if "--tickets" in line:
             self._keep_tickets(line[line.index("--tickets") + 1])
         self.crash_at = None
         self.term = after or self.term
         return bool(after)
-
-    def _take_dates_left_by_a_crash(self, after):
-        """The times are written to the settings before the log has them. They are then as if edited by hand."""
-        for round, table in self.room.rounds().items():
-            closes = table["closes"].timestamp() if "closes" in table else None
-            dates = after.fact("dates", round)
-            if dates != self.term.fact("dates", round) and closes == approx((dates or (None, None))[1], abs=2):
-                self.edit_dates(round, dates)
 
     def edit_dates(self, round, dates):
         _, entry = self.term.facts.get(("dates", round), (None, None))
@@ -110,6 +101,7 @@ class CheckedTerm:
             response.run_id, round, term.fact("seal", round), entrant, players, worlds, [*response.current_states]
         )
         run.last_step = term.now
+        run.opened = term.now
         if not rules.practice:
             term.runs.append(run)
         return run

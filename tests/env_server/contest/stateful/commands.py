@@ -1,6 +1,7 @@
 """What each command does to the model, and when the manual says that it is refused."""
 
 import copy
+import itertools
 import math
 
 from tests.env_server.contest.stateful.log import LoggedModel, require
@@ -192,4 +193,27 @@ class Term(LoggedModel):
         for person, _ in self.erased & term.people.items():
             term.erase(person)
         term.erased |= self.erased
+        for (person, round), score in self._scores_to_keep().items():
+            if term._would_lose(person, round, score):
+                term.people.setdefault(person, self.people[person])
+                term.facts["kept", person, round] = ((score, self.now), None)
         return term
+
+    def _scores_to_keep(self):
+        """A score if its round has ended for good, and else a blank."""
+        scores = {key[1:]: self.fact(*key)[0] for key in self.facts if key[0] == "kept"}
+        for person, round in itertools.product(self.enrolled, self.scored_rounds):
+            if self.can_grade(person, round) and not self.kept(person, round):
+                scores.pop((person, round), None)
+                if self.has_entered(person, round) and self.ended(round) < math.inf:
+                    scores[person, round] = self.own_score(person, round)
+                elif self.run_of(self.entrant(person, round), round):
+                    scores[person, round] = None
+        return scores
+
+    def _would_lose(self, person, round, score):
+        if not self.can_grade(person, round):
+            return True
+        if score is None:
+            return not (self.has_entered(person, round) or self.kept(person, round))
+        return score != self.own_score(person, round)

@@ -27,6 +27,9 @@ class JudgedTerm(Term):
     def hand_in(self, entrant, round):
         return self.fact("hand-in", entrant, round)
 
+    def has_entered(self, person, round):
+        return bool(self.hand_in(self.entrant(person, round), round))
+
     def _identities(self, entrant, round):
         return {(person, self.people[person]) for person in self.members(entrant, round)}
 

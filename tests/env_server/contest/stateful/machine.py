@@ -116,12 +116,12 @@ class AnyCourse(RuleBasedStateMachine):
     @rule(who=WHO, round=ROUNDS, then=THEN)
     def void(self, who, round, then):
         if round in self.term.scored_rounds or round not in self.term.rounds:
-            self._in_round("void", round, [who, round], ["void", who], then)
+            self._in_round("void", round, [who, round], ["void", who, "--yes"], then)
 
     @rule(who=WHO, round=ROUNDS, score=st.sampled_from([50, 0, EXCUSED]), then=THEN)
     def adjust(self, who, round, score, then):
         options = ["--excuse"] if score == EXCUSED else ["--score", score, "--reason", "appeal"]
-        self._in_round("adjust", round, [who, round, score], ["adjust", who, *options], then)
+        self._in_round("adjust", round, [who, round, score], ["adjust", who, *options, "--yes"], then)
 
     @rule(round=ROUNDS, unfreeze=RARELY, then=THEN)
     def freeze(self, round, unfreeze, then):
@@ -129,7 +129,7 @@ class AnyCourse(RuleBasedStateMachine):
 
     @rule(round=ROUNDS, then=THEN)
     def restart(self, round, then):
-        self._in_round("restart", round, [round], ["restart"], then)
+        self._in_round("restart", round, [round], ["restart", "--yes"], then)
 
     @rule(round=ROUNDS, minutes_later=st.sampled_from([0, 40, 300]))
     def reveal(self, round, minutes_later):

@@ -39,6 +39,7 @@ class Run:
     states: list
     rewards: list = field(default_factory=list)
     last_step: float = 0.0
+    opened: float = 0.0
 
     @property
     def rules(self):
@@ -166,11 +167,27 @@ class Model:
         run = self.run_of(entrant, round)
         return run_score(run) if run else 0.0
 
+    def has_entered(self, person, round):
+        return bool(self.run_of(self.entrant(person, round), round))
+
+    def kept(self, person, round):
+        """The score or the blank from before a restore, with its time, unless a run has taken its place."""
+        kept = self.fact("kept", person, round)
+        run = self.run_of(self.entrant(person, round), round)
+        return None if kept and run and (kept[0] is None or run.opened > kept[1]) else kept
+
+    def own_score(self, person, round):
+        kept = self.kept(person, round)
+        return kept[0] if kept else self.played_score(self.entrant(person, round), round)
+
+    def can_grade(self, person, round):
+        return person in self.enrolled and round in self.rounds and not self.is_held_up(round)
+
     def score(self, person, round):
         """None is a blank grade."""
         adjusted = self.fact("adjusted", person, round)
         if adjusted is None:
-            return self.played_score(self.entrant(person, round), round)
+            return self.own_score(person, round)
         return None if adjusted == EXCUSED else adjusted
 
     def public_score(self, entrant, round):

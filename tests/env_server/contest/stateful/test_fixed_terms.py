@@ -67,7 +67,7 @@ def test_the_contest_agrees_with_its_model(clock, monkeypatch, steps):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("stand_in")
-def test_work_that_a_restore_takes_from_a_revealed_round_leaves_blanks_and_not_zeros(clock, monkeypatch):
+def test_work_that_a_restore_takes_from_a_revealed_round_keeps_its_grade(clock, monkeypatch):
     course = JudgedCourse(clock, monkeypatch)
     with course.room:
         course.begin(team=None)
@@ -75,4 +75,4 @@ def test_work_that_a_restore_takes_from_a_revealed_round_leaves_blanks_and_not_z
         course.judge({"ada": "estimate_model"}, then="")
         course.reveal("exam", minutes_later=1)
         course.restore(back=0, crash_at=0)
-        assert course.checked.check_all_grades() == {"exam": {"ada": None, "bob": None, "cy": None}}
+        assert course.checked.check_all_grades() == {"exam": {"ada": 4, "bob": None, "cy": None}}

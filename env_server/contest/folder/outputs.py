@@ -1,0 +1,62 @@
+"""Writing to paths that the instructor names. A file is replaced only if it is as the same command wrote it."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from env_server.contest.store.database import StoreError
+from env_server.contest.store.store import Store
+from mdp_core.errors import UserError
+from mdp_core.formats.files import replacing
+from mdp_core.support.outputs import check_writable
+
+INDEX = "index.csv"
+
+
+class Outputs:
+    """The files of one purpose, such as "the feedback of homework". The store has the digest of each."""
+
+    def __init__(self, store: Store, purpose: str) -> None:
+        self._store = store
+        self._purpose = purpose
+        self._digests = store.outputs.digests(purpose)
+
+    def is_foreign(self, path: Path) -> bool:
+        """Whether replacing it would lose something."""
+        if not path.exists():
+            return False
+        with path.open("rb") as file:
+            return path.stat().st_size > 0 and hashlib.file_digest(file, "sha256").hexdigest() not in self._digests
+
+    def check(self, paths: Iterable[Path]) -> None:
+        for path in filter(self.is_foreign, paths):
+            raise UserError(
+                f"{path} exists, and is not {self._purpose} as this contest wrote it. It is left as it is. "
+                "Give another name, or move it away."
+            )
+
+    def prepare_folder(self, folder: Path) -> None:
+        """For pages with an index. Another round's or another contest's folder is refused."""
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        self.check([folder / INDEX])
+        check_writable(folder / INDEX)
+
+    def write(self, files: Mapping[Path, bytes]) -> None:
+        """Writes none of them if one is in the way."""
+        self.check(files)
+        digests = {hashlib.sha256(content).hexdigest() for content in files.values()} - self._digests
+        if digests:
+            with suppress(StoreError):  # a full disk must not stop the grades from being written to another
+                self._store.outputs.add((self._purpose, digest) for digest in digests)
+        self._digests |= digests
+        for path, content in files.items():
+            with replacing(path, 0o600) as file:
+                file.write(content)
+
+
+def unused_old_name(path: Path) -> Path:
+    """Where to keep an earlier version of a file or a folder."""
+    names = (path.with_name(f"{path.stem}.old-{n}{path.suffix}") for n in count(1))
+    return next(name for name in names if not name.exists())
