@@ -1,7 +1,7 @@
 """Exact baselines for masked worlds: the optimal, blind and worst returns within the step limit, and regret."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from mdp_core.support.jit import kernel
 from mdp_core.support.statistics import student_quantile
 
 LEAST_HEADROOM = 0.02  # the share by which a world's optimum must beat blind play
+REPLAYED_AT_ONCE = 1_000_000  # steps × lanes; the trace of each takes about 70 bytes
 
 
 class Baselines(NamedTuple):
@@ -98,7 +99,7 @@ def replay_returns(
     """
     masked = simulator.masked
     returns = np.zeros((len(simulator.lanes), simulator.episodes))
-    for actions in pages:
+    for actions in _in_pieces(pages):
         trace = simulator.replay(actions)
         add_returns(returns, trace.before, trace.seen.rewards, masked.mdp.discount)
         if observe:
@@ -106,6 +107,11 @@ def replay_returns(
     if not simulator.finished:
         returns += forfeit(masked, simulator.lanes, simulator.episodes)
     return returns
+
+
+def _in_pieces(pages: Iterable[Ints]) -> Iterator[Ints]:
+    for actions in pages:
+        yield from np.array_split(actions, actions.size // REPLAYED_AT_ONCE + 1)
 
 
 class Regret:
