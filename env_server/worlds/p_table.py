@@ -22,6 +22,8 @@ from mdp_core.support.arrays import Floats
 
 LAYOUT = "P[state][action] must list (probability, next_state, reward, terminated)"
 MAX_BYTES = 100_000_000
+NUMBER = (float, int, Real, np.bool_)  # Real covers the first two, but is slow to check
+BOOLEAN = (bool, np.bool_)
 
 Outcome = tuple[float, Any, float, bool]
 Numbering = dict[Hashable, int]
@@ -63,7 +65,7 @@ def from_table(
     check_size("P", len(states), len(actions))
     mdp = MDP.from_outcomes(*zip(*rows, strict=True), discount=terms.discount, shape=(len(states), len(actions)))
     chances = _start_chances(start, list(table), states)
-    return World("P", mdp, chances, terms.max_steps, [str(s) for s in states], [str(a) for a in actions])
+    return World("P", mdp, chances, terms.max_steps, _names(states), _names(actions))
 
 
 def read_json_world(path: Path, encoding: str | None = None) -> World:
@@ -101,8 +103,8 @@ def _is_outcome(outcome: Any) -> bool:
     if not is_row or len(outcome) != 4:
         return False
     probability, _, reward, terminated = outcome
-    are_numbers = all(isinstance(part, Real | np.bool_) for part in (probability, reward, terminated))
-    are_swapped = isinstance(reward, bool | np.bool_) and not isinstance(terminated, bool | np.bool_)
+    are_numbers = isinstance(probability, NUMBER) and isinstance(reward, NUMBER) and isinstance(terminated, NUMBER)
+    are_swapped = isinstance(reward, BOOLEAN) and not isinstance(terminated, BOOLEAN)
     return are_numbers and not are_swapped and terminated in (False, True)
 
 
@@ -180,6 +182,11 @@ def _numbering(keys: list[Any]) -> Numbering:
     if all(isinstance(key, int) for key in distinct):
         distinct.sort()
     return {key: number for number, key in enumerate(distinct)}
+
+
+def _names(numbering: Numbering) -> list[str]:
+    """JSON can spell half a character, as "\\ud800", which no file could hold. It keeps that spelling."""
+    return [str(key).encode(errors="backslashreplace").decode() for key in numbering]
 
 
 def _start_chances(start: Any, listed: list[Hashable], states: Numbering) -> Floats:

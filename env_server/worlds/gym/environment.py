@@ -18,6 +18,7 @@ from mdp_core.errors import UserError
 from mdp_core.formats.specs import parse_options, split_spec
 
 SEEDS_TRIED = 8  # to see whether the seed makes a difference
+LARGE = 100_000  # outcomes; such a table is slow to read, and two draws of it will hardly be equal
 
 
 def gym_world(spec: str, seed: int | None = None) -> World:
@@ -36,7 +37,8 @@ def gym_world(spec: str, seed: int | None = None) -> World:
 @lru_cache(maxsize=64)
 def is_drawn_at_random(spec: str) -> bool:
     first = _unchecked_world(spec, 0)
-    return any(not _are_equal(first, _unchecked_world(spec, seed)) for seed in range(1, SEEDS_TRIED))
+    seeds = 2 if len(first.mdp.successor) > LARGE else SEEDS_TRIED
+    return any(not _are_equal(first, _unchecked_world(spec, seed)) for seed in range(1, seeds))
 
 
 def _unchecked_world(spec: str, seed: int | None) -> World:
