@@ -12,6 +12,7 @@ from mdp_core.formats.spellings import comparable
 from mdp_core.formats.tables import Table, read_table
 from mdp_core.formats.unused_columns import check_unused_columns, words
 
+MAX_ROWS = 100_000
 MAX_MINUTES = 1_000_000
 MINUTES_IN = {"minutes": 1, "hours": 60, "days": 24 * 60}
 # In the order in which they are tried, where a row fills several.
@@ -62,6 +63,8 @@ def read_extensions(
 ) -> list[Request]:
     """If the table has a column `round`, the rows for the others of these `rounds` are left out."""
     table = read_table(path, COLUMNS, REQUIRED, encoding=encoding)
+    if len(table) > MAX_ROWS:
+        raise UserError(f"{path} has more than the limit of {MAX_ROWS:,} rows.")
     check_unused_columns(table, REMEDIES, for_yes_no=KEEP_THE_GRANTED)
     cells = table.columns.get("round", [""] * len(table))
     rows = [row for row, cell in enumerate(cells) if not cell or _round_named(table, row, rounds) == round_name]
