@@ -1,9 +1,11 @@
 """Our parsers, fed damaged copies of good input: a result or a UserError, and never anything else."""
 
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -13,11 +15,14 @@ from agent_client.trials import read_trials
 from env_server import load_world
 from env_server.contest.folder.settings import read_settings
 from env_server.contest.people.class_list import read_roster
+from env_server.homework.handout import carried_settings, handout, settings_block
+from env_server.homework.settings import HomeworkSettings
 from mdp_core.errors import UserError
 from mdp_core.formats.saved_learners import read_policy
 from mdp_core.protocol.ticket import Ticket
 from tests.env_server.worlds.test_grid import GRID
 from tests.mdp_core.formats.test_tables import CLEAN
+from tests.support.fuzzing import attempts, damaged_value
 from tests.support.helpers import DATA, ROOT, write
 
 WORDS = [
@@ -62,6 +67,18 @@ episodes = 3
 opens = 2027-01-01T10:00:00Z
 closes = 2027-01-02T10:00:00Z
 """
+JUDGED = """address = "localhost:1"
+[rounds.homework]
+world = ["maze", "river:size=5"]
+lanes = 2
+episodes = 3
+[rounds.homework.judging]
+parts = { contest = 30, adp_agent = 1.5 }
+floor = 15
+packages = ["scipy"]
+run_commands = true
+memory_mb = 500
+"""
 P_TABLE = """{"discount": 0.9, "start": {"0": 1}, "max_steps": 5,
 "P": {"0": {"go": [[0.5, 1, 2, false], [0.5, 0, -1, false]]}, "1": [[[1, "end", 1, true]]]}}
 """
@@ -74,6 +91,11 @@ def windows(path):
     return [found.window(name) for name in found.rounds]
 
 
+def handouts(path):
+    found = read_settings(path.parent)
+    return [handout(found.rules(name).homework) for name in found.rounds if found.rules(name).judging]
+
+
 READERS = {
     "world.csv": (CLEAN, lambda path: load_world(path).solve()),
     "world.toml": (GRID, lambda path: load_world(path).solve()),
@@ -82,6 +104,8 @@ READERS = {
     "roster.csv": ((DATA / "rosters/canvas.csv").read_text("utf-8"), read_roster),
     "policy.csv": ("state,action\n1,2\n30,0\n", read_policy),
     "contest.toml": (SETTINGS, windows),
+    "judged/contest.toml": (JUDGED, handouts),
+    "my_agent.py": (settings_block(HomeworkSettings()), lambda path: carried_settings(path.read_text("utf-8"), path)),
     "spec.txt": ("city:size=6,slip=0.1,seed=3", lambda path: load_world(path.read_text("utf-8"))),
     "ticket.txt": (TICKET, lambda path: Ticket.decode(path.read_text("utf-8"))),
 }
@@ -98,6 +122,7 @@ def damaged(text, changes):
 @pytest.mark.parametrize("name", READERS)
 def test_damaged_text_is_read_or_refused(name):
     good, read = READERS[name]
+    Path(name).parent.mkdir(exist_ok=True)
     assert read(write(name, good)) is not None
     verdicts = set()
 
@@ -126,6 +151,23 @@ def test_arbitrary_bytes_are_refused(name, mark, data):
     Path(name).write_bytes(mark + data)
     with pytest.raises(UserError, match=name):
         READERS[name.replace("npz", "csv")][1](Path(name))
+
+
+@pytest.mark.slow
+def test_valid_json_with_a_damaged_part_is_read_or_refused():
+    ring = {"P": [[[[0.5, 1, 2, False], [0.5, 0, 0, False]]], [[[1, 2, 1, True]]]], "start": [0.5, 0.5]}
+    pairs = {"(0, 1)": {"up": [[1, [0, 1], 1, False]], "Down": [[1, [1, 1], 1, True]]}}
+    verdicts = set()
+    for rng in attempts(400):
+        content = damaged_value(rng, rng.choice([json.loads(P_TABLE), ring, pairs]))
+        try:
+            world = load_world(write("world.json", json.dumps(content)))
+            assert np.isfinite(world.solve().values).all(), content
+            assert "".join([*world.state_names, *world.action_names]).encode()
+            verdicts.add("read")
+        except UserError:
+            verdicts.add("refused")
+    assert verdicts == {"read", "refused"}
 
 
 @fuzz

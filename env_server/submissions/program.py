@@ -1,12 +1,14 @@
 """Turns whatever one student has handed in into a program."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 from env_server.submissions import main_file
 from env_server.submissions.entries import Entry, file_entry, leaves_its_folder, listing
 from env_server.submissions.experiments import MARK
 from env_server.submissions.main_file import is_dependency, is_notebook, is_python, is_run_file, some_names
+from env_server.submissions.notebooks import written_modules
 from env_server.submissions.records import MAIN, RUN, Program, SubmissionError
 from env_server.submissions.unpacking import (
     MAX_LISTED,
@@ -18,7 +20,9 @@ from env_server.submissions.unpacking import (
 )
 
 # Reports and the like, which no Python program needs. Leaving them out keeps the digest to the code.
-DOCUMENTS = re.compile(r".*\.(pdf|docx?|pptx?|odt|html|md|png|jpe?g|gif|svg|mp4|mov|zip|rar|7z|tar|t?gz|pyc)", re.I)
+DOCUMENTS = re.compile(
+    r".*\.(pdf|docx?|pptx?|odt|html|md|png|jpe?g|gif|svg|mp4|mov|zip|rar|7z|tar|tar\.gz|tgz|pyc)", re.I
+)
 IMPORT = re.compile(rb"^(?:\xef\xbb\xbf)?[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))", re.MULTILINE)
 
 
@@ -71,8 +75,11 @@ def _assemble(entries: list[Entry], root: str, main: Entry | None) -> Program:
     code = main_file.code_of(main)
     if not code.strip():
         raise SubmissionError(f"{some_names([main])} holds no code. Save it, and hand it in again.")
-    renamed = [Entry(MAIN, len(code), lambda: code)]
-    files = read_all(others + renamed)
+    made = written_modules(main.name, main.read()) if is_notebook(main) else {}
+    for entry in others:
+        made.pop(entry.path, None)  # a file that was handed in comes first
+    made[MAIN] = code
+    files = read_all(others + [Entry(name, len(data), partial(bytes, data)) for name, data in made.items()])
     old_name = main.name.partition(".")[0]
     if any(old_name in _imports(content) for name, content in files.items() if name.endswith(".py")):
         files.setdefault(f"{old_name}.py", code)  # a helper imports the main file by its old name

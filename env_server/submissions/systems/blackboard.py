@@ -13,7 +13,7 @@ from env_server.submissions.systems.attempt import Attempt, Sorted, identifiers
 PATH = re.compile(
     r"(?P<source>(?P<label>[^/]{1,255}?)_[^\W\d_]+_(?P<time>\d{4}(?:-\d\d){5}))(?:\.txt|_(?P<file>[^/]+))"
 )
-RECEIPT = re.compile(r"[^:\n]*: *(?P<name>.*?) *\((?P<username>[^()\n]+)\)\s*$", re.MULTILINE)  # its first line
+RECEIPT = re.compile(r"[^:]*:(?P<name>.*)\((?P<username>[^()]+)\)\s*")  # its first line
 MAX_RECEIPT = 2**20
 
 
@@ -43,6 +43,8 @@ def _title(labels: set[str], receipts: dict[str, re.Match[str] | None]) -> str:
     for label, receipt in receipts.items():
         if receipt and label.endswith(f"_{receipt['username']}"):
             return label.removesuffix(receipt["username"])
+    if len(labels) == 1:  # the end of a username could be someone else's, so take the longest that is possible
+        return min(labels).partition("_")[0] + "_"
     shared = os.path.commonprefix(sorted(labels))  # noqa: RUF071 (these are not paths)
     return shared[: shared.rfind("_") + 1]
 
@@ -50,7 +52,8 @@ def _title(labels: set[str], receipts: dict[str, re.Match[str] | None]) -> str:
 def _read_receipt(entry: Entry) -> re.Match[str] | None:
     with suppress(SubmissionError):
         if entry.size <= MAX_RECEIPT:
-            return RECEIPT.match(entry.read()[:500].decode(errors="replace"))
+            lines = entry.read()[:500].decode(errors="replace").splitlines()
+            return RECEIPT.fullmatch(lines[0]) if lines else None
     return None
 
 

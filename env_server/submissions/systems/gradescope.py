@@ -47,7 +47,9 @@ def _records(content: bytes) -> Iterator[tuple[str, Any]]:
         raise TypeError("not a mapping")
     values = _values(events, {})
     for source, record in zip(values, values, strict=True):
-        yield source.strip(), record
+        if not isinstance(source, str):
+            raise TypeError("not a folder's name")
+        yield source, record
 
 
 def _values(events: Iterator[Any], anchors: dict[str, Any]) -> Iterator[Any]:

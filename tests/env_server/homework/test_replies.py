@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent_client.homework.calling import as_json
 from env_server.homework.cases.answers import Model, Outcome, Policy, Values
 from env_server.homework.display import in_full
 from env_server.homework.endings import LOADING, MARKER, explain_ending
 from env_server.homework.replies import BadReply, read_reply
 from env_server.sandbox import Ending, Reason
+from tests.support.fuzzing import attempts, damaged_text, damaged_value
 
 ANSWERS = [Values({0: 1.0}), Policy({0: [1]}), Model({(0, 0): [Outcome(1.0, 0, 1.0, False)]})]
 TEXT = st.text("a \n\x1b\ud800", max_size=4)
@@ -32,6 +34,27 @@ def test_any_value_is_refused_or_compared(value):
         return
     assert all((answer.difference(returned) or "").isprintable() for answer in ANSWERS)
     assert in_full(returned).replace("\n", "").isprintable()
+
+
+def test_a_fuzzed_copy_of_a_correct_reply_is_refused_or_compared():
+    outcomes = [Outcome(0.25, 3, 1.0, False), Outcome(0.75, 8, -1.0, True)]
+    answers = [Values({3: 1.5, 8: 0.0}), Policy({3: [0, 1], 8: [1]}), Model({(3, 0): outcomes, (3, 1): outcomes})]
+    verdicts = set()
+    for rng in attempts(1000):
+        answer = rng.choice(answers)
+        line = json.dumps({"returned": as_json(damaged_value(rng, answer.example)), "printed": ""})
+        if rng.random() < 0.3:
+            line = damaged_text(rng, line, [*'[]{}",:-e', "NaN", '"dict"', '"tuple"'])
+        try:
+            returned = read_reply(line).returned
+        except BadReply:
+            verdicts.add("refused")
+            continue
+        difference = answer.difference(returned)
+        verdicts.add("wrong" if difference else "right")
+        assert (difference or "").isprintable(), line
+        assert in_full(returned).replace("\n", "").isprintable(), line
+    assert verdicts == {"refused", "wrong", "right"}
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,7 @@
-import random
 from datetime import UTC, datetime
 
 import pytest
 
-from env_server.sandbox import Job
 from env_server.submissions import read_download
 from mdp_core.errors import UserError
 from tests.support.archives import Link, write_folder, write_zip, zipped
@@ -114,6 +112,13 @@ def test_canvas_resubmissions_get_their_names_back(read):
     assert "replaces" in program.notes[0]
 
 
+@pytest.mark.parametrize(("title", "receipt"), [("HW3", b""), ("HW_3", b"Name: Ada (a_king)\rAssignment: HW_3\r")])
+def test_a_lone_blackboard_submission_keeps_its_whole_username(read, title, receipt):
+    source = f"{title}_a_king_attempt_2026-03-01-14-05-00"
+    (submission,) = read({f"{source}.txt": receipt, f"{source}_my_agent.py": ADA}).submissions
+    assert dict(submission.submitters[0])["username"] == "a_king"
+
+
 def test_other_forms_of_names(read):
     (anonymous,) = read({"LATE_anon_aB3x9_55_my_agent.py": ADA}).submissions
     assert (anonymous.submitters, anonymous.late) == (((("canvas_anonymous_id", "aB3x9"),),), True)
@@ -163,42 +168,3 @@ def test_a_link_to_another_students_file_is_refused(tmp_path):
 def test_a_download_that_cannot_be_used_is_refused(read, files, message):
     with pytest.raises(UserError, match=message):
         read(files)
-
-
-PIECES = [*"/\\_-. ()\n:é1", "..", "/../", "LATE_", "my_agent", ".py", ".zip", ".ipynb", "run.txt", "x" * 300]
-
-
-def mutated(rng, files):
-    changed = {}
-    for name, content in files.items():
-        for _ in range(rng.randrange(3)):
-            place = rng.randrange(len(name) + 1)
-            name = name[:place] + rng.choice(PIECES) + name[place + rng.randrange(2) :]
-        changed[name] = rng.choice([content] * 4 + [damaged(rng, content), Link("../x"), zipped({name: content})])
-    return changed
-
-
-def damaged(rng, data):
-    data = bytearray(data)
-    for _ in range(3 if data else 0):
-        data[rng.randrange(len(data))] = rng.randrange(256)
-    return bytes(data)
-
-
-def test_fuzzed_names_and_archives_give_safe_programs_or_clear_errors(tmp_path):
-    rng = random.Random(0)
-    programs = 0
-    for number in range(600):
-        archive = zipped(mutated(rng, rng.choice(list(DOWNLOADS.values()))))
-        (tmp_path / "fuzz.zip").write_bytes(damaged(rng, archive) if number % 3 == 0 else archive)
-        try:
-            download = read_download(tmp_path / "fuzz.zip")
-        except UserError:
-            continue
-        for submission in download.submissions:
-            assert (submission.program is None) != (submission.problem is None)
-            if submission.program:
-                programs += 1
-                files = Job(["python"], submission.program.files).files  # which refuses paths that leave
-                assert {"my_agent.py", "run.txt"} & files.keys()
-    assert programs > 100

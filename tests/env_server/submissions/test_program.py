@@ -143,6 +143,17 @@ def test_cells_that_write_the_main_file_are_the_program(read):
     assert read({"hw.ipynb": notebook(*cells)}).files["my_agent.py"].split() == b"a = 1 b = 2".split()
 
 
+@pytest.mark.parametrize("main", ["import helper", "%%writefile ./my_agent.py\nimport helper"])
+def test_a_helper_that_a_cell_writes_can_be_imported(read, main):
+    work = {"hw.ipynb": notebook("%%writefile helper.py\nx = 2", main)}
+    assert read(work).files["helper.py"].strip() == b"x = 2"
+    assert read({"my_agent.ipynb": work["hw.ipynb"], "helper.py": HELPER}).files["helper.py"] == HELPER
+
+
+def test_packed_data_is_kept_but_a_packed_folder_is_not(read):
+    assert read(CLEAN | {"table.json.gz": b"1", "old.tar.gz": b"2"}).files == CLEAN | {"table.json.gz": b"1"}
+
+
 def test_a_notebook_with_too_much_code_is_refused(read):
     with pytest.raises(SubmissionError, match="more than 200,000 characters of code"):
         read({"hw.ipynb": notebook("x = 1\n" * 20_000, "y = 2\n" * 20_000)})
