@@ -5,11 +5,9 @@ from typing import Any
 
 from agent_client.agent import Agent
 from agent_client.training.sharing.places import Place, shared_places
-from agent_client.training.sharing.tables import TableFinder
+from agent_client.training.sharing.tables import MAX_COPIED_MB, TableFinder
 from agent_client.training.sharing.user_code import UserCode
 from agent_client.training.sharing.values import Copies, Values
-
-MAX_COPIED_BYTES = 128 * 2**20  # for all lanes' copies of one value
 
 
 class Separation:
@@ -89,7 +87,7 @@ class Separation:
 
     def _admit(self, value: object) -> bool:
         """Decides whether the value is copied."""
-        fits = self._values.size(value) * len(self._agents) <= MAX_COPIED_BYTES
+        fits = self._values.size(value) * len(self._agents) <= MAX_COPIED_MB * 2**20
         (self._shared if fits else self._uncopied).update(map(id, self._values.mutable_parts(value)))
         return fits
 

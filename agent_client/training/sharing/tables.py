@@ -7,6 +7,7 @@ from typing import Any
 from agent_client.training.sharing.values import Values
 from mdp_core.errors import UserError
 
+MAX_COPIED_MB = 128  # for all lanes' copies of one value
 LANES_COMPARED = 8
 REMEDY = "Keep all that is learned in the instance, by making it in __init__, as in `self.q = {}`."
 
@@ -42,7 +43,10 @@ class TableFinder:
             watched.is_table = self._values.was_changed(watched.earlier, value)
             watched.earlier = None if watched.is_table else self._values.copy(value, {})
             if watched.is_table and not watched.is_copied:
-                raise UserError(f"{self._slip([watched])} It is too large to copy for each of them. {REMEDY}")
+                raise UserError(
+                    f"{self._slip([watched])} It is too large to copy for each of them, at over {MAX_COPIED_MB} MB "
+                    f"in all. {REMEDY}"
+                )
 
     def compare_lanes(self, title: str, values: Sequence[Any]) -> None:
         """A table that only grows, such as a buffer of steps, differs between lanes. A cache has the same entries."""

@@ -125,7 +125,7 @@ def test_a_library_that_is_installed_beside_the_agent_is_left_alone(grid_city, c
 
 
 def test_what_is_too_large_to_copy_may_be_read_but_not_changed(grid_city, monkeypatch):
-    monkeypatch.setattr(separation, "MAX_COPIED_BYTES", 1000)
+    monkeypatch.setattr(separation, "MAX_COPIED_MB", 0.001)
     assert trained(grid_city, body="big = np.zeros(1000)", percept="self.big[0]").steps
     with pytest.raises(UserError, match=r"class attribute Mine\.q, which .* It is too large"):
         trained(grid_city, body="q = np.zeros((1024, 4))", init="")
