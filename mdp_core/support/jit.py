@@ -50,11 +50,13 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         # numba would first load its whole compiler, and SciPy with it. Finished code needs only the memory allocator.
         rtsys.initialize(context)
         try:
-            return self._load_overload(signature, context)
+            loaded = self._load_overload(signature, context)
         except Exception:  # unpickling damaged bytes can raise anything
             with contextlib.suppress(OSError):
                 self.flush()
             return None
+        # Two processes that compile a kernel for different types at once can both save under the same file name.
+        return loaded if loaded and loaded.signature.args == tuple(signature) else None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(Exception):  # a full disk, or a damaged index that could not be replaced

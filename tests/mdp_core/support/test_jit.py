@@ -62,6 +62,14 @@ def test_stored_code_runs_without_the_compiler():
     assert run() == "[0. 0. 0.] False"
 
 
+def test_code_that_was_saved_for_other_types_is_not_run():
+    write("outer.py", OUTER.replace("print(outer(10),", "print(outer(10), outer(0.25),"))
+    run()
+    for_whole_numbers, for_fractions = sorted(Path("__pycache__").glob("*.nbc"))
+    for_fractions.write_bytes(for_whole_numbers.read_bytes())
+    assert run() == "20 0.5 loaded"
+
+
 def test_damaged_files_are_replaced():
     run()
     for pattern, content in [("*.nbi", b""), ("*.nbi", b"\x80\x05junk"), ("*.nbc", b"")]:
