@@ -15,7 +15,7 @@ from mdp_core.display.terminal import note, print_json, progress_bar
 from mdp_core.errors import UserError
 
 PAGE = Output(".html", ".htm")
-STARTING = "Starting. The first time, compiling the inner loops takes about half a minute."
+STARTING = "Starting. The first time, compiling the inner loops takes about ten seconds."
 
 
 @click.command()

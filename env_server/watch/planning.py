@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from env_server.evaluation.solving import true_solution
 from env_server.watch.change_log import ArrayLog, ValueLog
 from env_server.watch.page import Data, Page, build_page
 from env_server.watch.scene import backed_up, check_fits_page, scene_of
@@ -42,7 +43,7 @@ def watch_planning(
         raise UserError(f"There is no method {method!r}. {choices(method, METHODS)}")
     check_fits_page(world)
     mdp = world.mdp
-    truth = backed_up(mdp, world.solve().values)
+    truth = backed_up(mdp, true_solution(world).values)
     error = 10.0**-truth.decimals if tolerance is None else tolerance
     theta = error * (1 - mdp.discount if mdp.discount < 1 else 1 / world.max_steps)
     deltas = [sweep.delta for sweep, _, _ in islice(_sweeps(mdp, method, theta), MAX_SWEEPS + 2)]

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from env_server.evaluation.solving import true_solution
 from env_server.evaluation.state_kinds import Kind, state_kinds
 from env_server.watch.layout import graph_layout
 from env_server.watch.page import Data
@@ -58,7 +59,7 @@ def backed_up(mdp: MDP, values: Floats) -> Truth:
 def truth_as_played(world: World) -> Truth:
     """With no step limit, or with it where the values would otherwise be infinite."""
     try:
-        values = world.solve().values
+        values = true_solution(world).values
     except PlanningError:
         values = finite_horizon(world.played, world.max_steps - 1)
     return backed_up(world.played, values)
