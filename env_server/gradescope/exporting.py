@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
-from env_server.contest.folder.outputs import Outputs, unused_old_name
+from env_server.contest.folder.outputs import Outputs
 from env_server.contest.judging.secret_test import round_to_seal, seal_test
 from env_server.contest.results.played import drawn_worlds
 from env_server.contest.runs.sealing import edits_of
@@ -43,10 +43,7 @@ def export_round(contest: Contest, round_name: str, path: Path, minutes: float, 
             round_ = State(contest).round(round_name)
         contest.record(ACTION, round_name=round_name, reason=rules_label(round_))
         content = archive_bytes(_carried(contest, round_, minutes))
-        outputs = Outputs(contest.store, "an autograder")
-        is_other_version = outputs.is_foreign(path) and is_autograder(path)
-        earlier = path.rename(unused_old_name(path)) if is_other_version else None
-        outputs.write({path: content})
+        earlier = Outputs(contest.store, "an autograder").write_version(path, content, is_autograder)
     return Export(round_.rules.homework, unsealed is not None, earlier)
 
 

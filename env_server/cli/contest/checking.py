@@ -77,8 +77,11 @@ def check(
     else:
         _show_live(round_, found, latency)
     if found.failed:
-        causes = [f"{agent} {cause}" + f"\n{OWN_CODE}" * (agent in confined) for agent, cause in found.failed.items()]
-        raise UserError("\n\n".join(causes))
+        raise UserError("\n\n".join(_failure(agent, cause, agent in confined) for agent, cause in found.failed.items()))
+
+
+def _failure(agent: str, cause: str, was_confined: bool) -> str:
+    return f"{agent} {cause}\n{OWN_CODE}" if was_confined else f"{agent} {cause}"
 
 
 def _refuse_unconfinable(agents: list[str]) -> None:

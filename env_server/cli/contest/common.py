@@ -36,9 +36,10 @@ def on_contest(name: str | None = None) -> Callable[[Callable[..., None]], click
             from env_server.gradescope.drift import outdated_autograders
 
             with open_contest(dir, note) as contest:
-                state = State(contest)
-                for notice in [] if arguments.get("new_rules") else ignored_edits(contest, state):
-                    note(notice)
+                notices = ignored_edits(contest, State(contest))
+                if not arguments.get("new_rules"):  # which applies the edits
+                    for notice in notices:
+                        note(notice)
                 function(contest, **arguments)
                 _note_stale_handouts(contest)
                 for notice in outdated_autograders(contest):

@@ -18,6 +18,8 @@ UNSET = {Kind.ADJUSTMENT: "as played", Kind.TEAM: "alone"} | dict.fromkeys(
 )
 MOST_CHANGES = 3  # shown for one entry, unless it is asked for by its number
 
+MembersByRound = Callable[[str], dict[int, list[StoredPerson]]]
+
 
 class DescribedChange(NamedTuple):
     """One change of an entry, as text."""
@@ -76,7 +78,8 @@ def described_log(contest: Contest) -> list[DescribedEvent]:
         state = State(contest)
         events = contest.store.log.events()
     undone = undone_by(events)
-    return [_describe(state, event, undone.get(event.number)) for event in events]
+    members = cache(partial(state.enrolled.members, with_dropped=True))
+    return [_describe(state, event, undone.get(event.number), members) for event in events]
 
 
 def extension_text(extension: Extension) -> str:
@@ -94,8 +97,7 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _describe(state: State, event: Event, undone_by: int | None) -> DescribedEvent:
-    members = cache(partial(state.enrolled.members, with_dropped=True))
+def _describe(state: State, event: Event, undone_by: int | None, members: MembersByRound) -> DescribedEvent:
     changes = [_describe_change(state, change, members) for change in event.changes]
     who = [change.who for change in changes if change.who]
     if event.entrant:
@@ -114,9 +116,7 @@ def _describe(state: State, event: Event, undone_by: int | None) -> DescribedEve
     )
 
 
-def _describe_change(
-    state: State, change: Change, members: Callable[[str], dict[int, list[StoredPerson]]]
-) -> DescribedChange:
+def _describe_change(state: State, change: Change, members: MembersByRound) -> DescribedChange:
     kind = change.key.kind
     who = state.enrolled.known[change.key.subject].label if kind in ABOUT_A_PERSON else ""
     if kind == Kind.HAND_IN:

@@ -73,7 +73,7 @@ def _to_keep(present: Contest, state: State, round_name: str) -> list[Kept]:
 def _would_lose(restored: Result, score: float | None) -> bool:
     if score is None:
         return not (restored.standing.has_entered or restored.is_kept)
-    return score != restored.played_score
+    return restored.played_score is None or not math.isclose(score, restored.played_score)
 
 
 def _results(contest: Contest, round_name: str) -> dict[int, Result]:

@@ -60,12 +60,12 @@ def _undo(contest: Contest, number: int) -> tuple[Event, int]:
         except UserError as error:
             raise UserError(f"Entry {number} ({event.action}) cannot be undone. {error}") from None
         for change in reverse:
-            _write_through(contest, entry, change)
+            _apply_outside_the_log(contest, entry, change)
     write_planned_dates(contest)
     return event, entry
 
 
-def _write_through(contest: Contest, entry: int, change: Change) -> None:
+def _apply_outside_the_log(contest: Contest, entry: int, change: Change) -> None:
     """Three kinds of value are also kept outside the log."""
     kind, _, subject = change.key
     if kind == Kind.DETAILS:

@@ -75,7 +75,8 @@ def _check_submissions_can_return(contest: Contest, state: State, event: Event) 
         return
     hand_ins = contest.store.judging.hand_ins(event.round_name)
     members = state.enrolled.members(event.round_name, with_dropped=True)
-    for hand_in in map(hand_ins.__getitem__, returning):
+    for number in returning:
+        hand_in = hand_ins[number]
         present = {member.number for member in members.get(hand_in.entrant, [])}
         if present != state.enrolled.known.keys() & set(hand_in.members):
             raise UserError("A submission's team has changed since, so its score would go to other people.")

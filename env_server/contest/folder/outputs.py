@@ -1,7 +1,7 @@
 """Writing to paths that the instructor names. A file is replaced only if it is as the same command wrote it."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -31,9 +31,9 @@ class Outputs:
             return path.stat().st_size > 0 and hashlib.file_digest(file, "sha256").hexdigest() not in self._digests
 
     def check(self, paths: Iterable[Path]) -> None:
-        for path in filter(self.is_foreign, paths):
+        if foreign := [path for path in paths if self.is_foreign(path)]:
             raise UserError(
-                f"{path} exists, and is not {self._purpose} as this contest wrote it. It is left as it is. "
+                f"{foreign[0]} exists, and is not {self._purpose} as this contest wrote it. It is left as it is. "
                 "Give another name, or move it away."
             )
 
@@ -42,6 +42,14 @@ class Outputs:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         self.check([folder / INDEX])
         check_writable(folder / INDEX)
+
+    def write_version(self, path: Path, content: bytes, is_a_version: Callable[[Path], bool]) -> Path | None:
+        """Keeps an edited version, or another contest's, under a new name. Returns that name."""
+        earlier = None
+        if self.is_foreign(path) and is_a_version(path):
+            earlier = path.rename(unused_old_name(path))
+        self.write({path: content})
+        return earlier
 
     def write(self, files: Mapping[Path, bytes]) -> None:
         """Writes none of them if one is in the way."""

@@ -82,7 +82,7 @@ class HandIns:
         if current.program and not offered.program:
             return Trouble.UNUSABLE
         if offered.program and not current.program and self._came_later(offered, current) is None:
-            return None  # code is never worse than none
+            return None  # code of unknown age is better than an unreadable submission
         return Trouble.OLDER if self._is_older(offered, current) else None
 
     def _came_later(self, offered: HandIn, current: HandIn) -> bool | None:

@@ -14,6 +14,9 @@ from env_server.contest.judging.job import Confinement, probed_sandbox
 from env_server.contest.judging.secret_test import homework_of, round_to_seal
 from env_server.contest.results.gradebook import Gradebook, read_gradebook
 from env_server.contest.store.judging import JudgementKey
+from env_server.contest.store.log import Kind
+
+NEED_JUDGING = (Kind.HAND_IN, Kind.SEAL, Kind.DROPPED, Kind.TICKET)  # changes that can leave code without a judgement
 
 
 class Machines(NamedTuple):
@@ -65,7 +68,8 @@ def _last_complete(contest: Contest, gradebook: Gradebook) -> Gradebook:
     name = gradebook.round.name
     events = contest.store.log.events()
     judgings = [event.number for event in events if (event.action, event.round_name) == ("judge", name)]
-    later = [event.number for event in events if judgings and event.number > judgings[0]]
+    causes = [event.number for event in events if any(change.key.kind in NEED_JUDGING for change in event.changes)]
+    later = [number for number in causes if judgings and number > judgings[0]]
     while later and unjudged(gradebook):
         gradebook = read_gradebook(contest, name, before=later.pop())
     return gradebook

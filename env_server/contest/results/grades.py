@@ -1,10 +1,11 @@
 """Scores as grades, written for a course system to import."""
 
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
-from env_server.contest.folder.outputs import Outputs, unused_old_name
+from env_server.contest.folder.outputs import Outputs
 from env_server.contest.people.enrolment import as_listed
 from env_server.contest.results.grade_file import GradeFile, grade_file
 from env_server.contest.results.gradebook import Gradebook, read_gradebook
@@ -48,14 +49,12 @@ def export_grades(
     title = title or round_.title or f"Contest {round_name}"
     grades = [(as_listed(result.person), scale.grade(result.score)) for result in results]
     file = grade_file(grades, title, scale.points, system)
-    outputs = Outputs(contest.store, "a grade file")
-    is_other_version = outputs.is_foreign(path) and _has_header(path, file.header)
-    earlier = path.rename(unused_old_name(path)) if is_other_version else None
-    outputs.write({path: table_bytes(file.header, file.rows)})
+    content = table_bytes(file.header, file.rows)
+    earlier = Outputs(contest.store, "a grade file").write_version(path, content, partial(_has_header, file.header))
     return Exported(file, title, gradebook, earlier)
 
 
-def _has_header(path: Path, header: list[str]) -> bool:
+def _has_header(header: list[str], path: Path) -> bool:
     line = table_bytes(header, [])
     with path.open("rb") as file:
         return file.read(len(line)) == line

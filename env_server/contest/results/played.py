@@ -28,8 +28,10 @@ def replayable(store: Store, round_: Round, standing: Standing) -> Replayable | 
     if standing.submitted:
         return _judged_run(store, round_, standing)
     run = standing.run
-    worlds = run and standing.score and stored_worlds(store, run)
-    if not (run and worlds):
+    if not (run and standing.score):
+        return None
+    worlds = stored_worlds(store, run)
+    if worlds is None:
         return None
     last = store.steps.last(run)
     actions = stored_actions(store, run, last.sequence)
@@ -45,10 +47,12 @@ def drawn_worlds(store: Store, draw: int) -> SecretWorlds:
 
 
 def _judged_run(store: Store, round_: Round, standing: Standing) -> Replayable | None:
-    key = standing.submitted and standing.submitted.key
+    key = standing.submitted.key if standing.submitted else None
     draw = round_.require_judged().draw
-    run = key and Result.model_validate_json(store.judging.result(key)).contest
-    if not (key and draw and run and standing.score):
+    if not (key and draw and standing.score):
+        return None
+    run = Result.model_validate_json(store.judging.result(key)).contest
+    if run is None:
         return None
     worlds = drawn_worlds(store, draw)
     played = PlayedRun(worlds.masked, worlds.legends, worlds.rng_states, round_.rules.episodes, [run.actions.unpack()])

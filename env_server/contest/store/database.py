@@ -1,8 +1,8 @@
 """One connection to the contest's SQLite file: statements, transactions and the lock that all writers share."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class Database:
         """`lock` is the folder's write lock, if the caller holds it already."""
         self.path = path
         self._lock = lock or write_lock(path.parent)
+        self._is_writing = False
         with self._explaining_errors():
             try:
                 self._connection = _connect(path, "NORMAL")
@@ -65,8 +66,12 @@ class Database:
 
     def write(self, statement: str, *values: object) -> int:
         """Runs a statement that changes the store. Returns the number of the row that it inserted, if any."""
-        with self.locked(), self._explaining_errors():
+        with nullcontext() if self._is_writing else self.locked(), self._explaining_errors():
             return self._connection.execute(statement, values).lastrowid or 0
+
+    def define(self, name: str, function: Callable[..., int]) -> None:
+        """Lets this connection's statements call the function."""
+        self._connection.create_function(name, -1, function, deterministic=True)
 
     def write_all(self, statements: Sequence[str]) -> None:
         with self.writing():
@@ -76,8 +81,15 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All of the block's changes are kept, or none. Inside another such block, it is a part of that one."""
-        with self.locked(), self._transaction("BEGIN IMMEDIATE"):
+        if self._is_writing:  # taking the lock again would cost more than a statement does
             yield
+            return
+        with self.locked(), self._transaction("BEGIN IMMEDIATE"):
+            self._is_writing = True
+            try:
+                yield
+            finally:
+                self._is_writing = False
 
     @contextmanager
     def reading(self) -> Iterator[None]:

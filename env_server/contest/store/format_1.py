@@ -1,16 +1,20 @@
 """Turning a store of format 1 into one of format 2, in one transaction."""
 
 import json
+import struct
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
+from env_server.contest.store.checked import checksum
 from env_server.contest.store.database import FILE, CorruptStoreError, Database, StoreError, holding, write_lock
 from env_server.contest.store.files import AT_REST, check_intact, copy_store
 from env_server.contest.store.log import Change, Event, Key, Kind
 from env_server.contest.store.log_tables import events_table
 from env_server.contest.store.people import Details
 from env_server.contest.store.schema import FORMAT, create_statements
+from env_server.contest.store.steps import StoredStep
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
 
@@ -21,6 +25,7 @@ _RESHAPE = [
     *(f"ALTER TABLE {table} RENAME TO old_{table}" for table in _REBUILT),
     *create_statements(*_REBUILT, "erased_tickets", "events", "changes", "seals", "shown_worlds"),
     *create_statements("judging_draws", "hand_ins", "programs", "judgements", "unwritten_dates", "outputs"),
+    "CREATE INDEX log_by_entrant ON log (entrant)",
     "ALTER TABLE draws RENAME TO run_worlds",
     "ALTER TABLE steps ADD COLUMN checksum INTEGER",
     "ALTER TABLE scores ADD COLUMN checksum INTEGER",
@@ -32,6 +37,13 @@ _RESHAPE = [
             SELECT opened FROM old_runs AS next
             WHERE (next.entrant, next.round, next.attempt) = (run.entrant, run.round, run.attempt + 1)) END
         FROM old_runs AS run""",
+]
+# A grade follows from a run's stored score or, where that is not up to date, from its steps.
+_ADD_CHECKSUMS = [
+    "UPDATE scores SET checksum = checksum(summary)",
+    """UPDATE steps SET checksum = step_checksum(run, sequence, actions, steps, played, at) WHERE run IN (
+        SELECT number FROM runs LEFT JOIN scores ON run = number
+        WHERE round != 'practice' AND sequence IS NOT (SELECT max(sequence) FROM steps WHERE run = number))""",
 ]
 _FINISH = [
     *(f"DROP TABLE {table}" for table in ("old_entrants", "old_people", "old_runs", "extensions", "marks", "log")),
@@ -57,9 +69,11 @@ def migrating(folder: Path, event: Event, new_alias: Callable[[set[str]], str]) 
         check_intact(database)
         copy_store(database, folder / OLD_COPY, at_rest=False)
         _leave_wal(database)
+        database.define("checksum", checksum)
+        database.define("step_checksum", _step_checksum)
         try:
             with database.writing():
-                database.write_all(_RESHAPE)
+                database.write_all(_RESHAPE + _ADD_CHECKSUMS)
                 store = Store(database)
                 _Converter(store, event, new_alias).convert()
                 yield store
@@ -67,6 +81,13 @@ def migrating(folder: Path, event: Event, new_alias: Callable[[set[str]], str]) 
         except UserError:
             database.rows("PRAGMA journal_mode = WAL")  # as format 1 expects
             raise
+
+
+def _step_checksum(*fields: Any) -> int:
+    try:
+        return StoredStep(*fields).checksum()
+    except (struct.error, TypeError):  # a damaged step must cost only its own run
+        return -1
 
 
 def _leave_wal(database: Database) -> None:

@@ -34,7 +34,7 @@ class ScoreTables:
         try:
             rows = self._database.rows("SELECT sequence, summary, checksum FROM scores WHERE run = ?", run.number)
             for kept_sequence, summary, kept_checksum in rows:
-                if sequence in (None, kept_sequence) and kept_checksum in (None, checksum(summary)):
+                if sequence in (None, kept_sequence) and kept_checksum == checksum(summary):
                     return Score(*json.loads(summary))
         except (CorruptStoreError, ValueError, TypeError):
             pass

@@ -62,7 +62,7 @@ class StepTable:
         try:
             rows = self._database.rows(f"{_SELECT} {rest}", *values)
             steps = [StoredStep._make(row[:-1]) for row in rows]
-            # Format 1 had no checksums, so its steps have None.
+            # The steps of a run that format 1 had scored have no checksums.
             intact = all(row[-1] in (None, step.checksum()) for row, step in zip(rows, steps, strict=True))
         except (CorruptStoreError, struct.error, TypeError):  # damage can also change a value's type
             intact = False

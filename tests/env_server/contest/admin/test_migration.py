@@ -104,3 +104,11 @@ def test_a_store_from_the_future_is_refused():
     room = LocalClassroom()
     sql(room.folder / "contest.sqlite", "PRAGMA user_version = 99")
     assert "Upgrade" in room("results", fails=True)
+
+
+def test_what_an_old_grade_follows_from_gets_a_checksum(old):
+    scores = old.scores()
+    sql("old/contest.sqlite", "UPDATE scores SET summary = json_set(summary, '$[0]', 99)")
+    assert old.scores() == approx(scores)
+    sql("old/contest.sqlite", "UPDATE steps SET at = at + 1")
+    assert old.results()["s4"]["status"] == "damaged"
