@@ -83,16 +83,23 @@ class Channel:
         return closer
 
     def _open_stream(self, replies: "_Replies") -> None:
+        """gRPC draws requests on one thread of its own and receives on another. Both do our work, to save switches."""
+        sent = b""
+
         def exchange() -> Iterator[bytes]:
-            """gRPC draws requests on a thread of its own. Reading the replies there too saves a thread switch."""
+            nonlocal sent
             opened.wait()
             with suppress(grpc.RpcError, StopIteration):  # the callback reports how the call ended
-                for request in iter(self._requests.get, None):
-                    yield request
-                    replies.add(request, next(call))
+                for sent in iter(self._requests.get, None):
+                    yield sent
+                    next(call)  # asks for the reply, which goes to `receive`
+
+        def receive(reply: bytes) -> bytes:
+            replies.add(sent, reply)
+            return reply
 
         opened = threading.Event()
-        method: Any = self._channel.stream_stream(f"/{codec.SERVICE}/Step")
+        method: Any = self._channel.stream_stream(f"/{codec.SERVICE}/Step", response_deserializer=receive)
         call = method(exchange(), metadata=self._metadata)
         opened.set()
         call.add_done_callback(replies.end)
