@@ -14,14 +14,14 @@ from env_server.server.limits import MAX_STREAMS
 from env_server.server.listener import Tls, on_loop
 from mdp_core.proto import environment_pb2 as pb
 from mdp_core.protocol import codec
-from mdp_core.protocol.channel_options import server_options
+from mdp_core.protocol.channel_options import client_options, server_options
 from mdp_core.protocol.steps import INT, OUTCOME_CODE
 from mdp_core.support.processes import LISTENING, allow_many_files, exit_with_parent
 
 
 def rate(address: str, messages: int) -> float:
-    """Empty messages a second, on a blocking stream."""
-    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+    """Empty messages a second, on a blocking stream with our client's options."""
+    with grpc.insecure_channel(address, client_options(address)) as channel:
         requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
         step: Any = channel.stream_stream(f"/{codec.SERVICE}/Step")
         replies = step(iter(requests.get, None))
