@@ -13,4 +13,4 @@ class Random(Agent):
         return int(self.rng.random() * self.task.action_count)
 
     def actuate_batch(self, states: Ints) -> Ints:
-        return self.rng.integers(self.task.action_count, size=len(states), dtype=states.dtype)
+        return (self.rng.random(len(states)) * self.task.action_count).astype(states.dtype)

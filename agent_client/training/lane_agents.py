@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from agent_client.agent import Agent, checked_action, implements
-from mdp_core.protocol.steps import IDLE, INT, NO_ACTION, NO_STATE, TERMINATED, History
+from mdp_core.protocol.steps import IDLE, INT, NO_ACTION, NO_STATE, TERMINATED, History, ended_lanes
 from mdp_core.support.arrays import Ints
 
 
@@ -42,8 +42,8 @@ class LaneAgents:
                 if outcome != IDLE:
                     agent.percept(state, action, reward, next_state, outcome == TERMINATED)
 
-    def policy_update(self, lanes: Ints) -> None:
-        """Tells the agents of these lanes that an episode has ended."""
+    def policy_update(self, step: History) -> None:
+        """Tells the agent of each lane whose episode has ended in this step."""
         if self._updates:
-            for lane in lanes.tolist():
+            for lane in ended_lanes(step.outcomes).tolist():
                 self._by_lane[lane].policy_update()

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from agent_client.training.lane_agents import LaneAgents
-from mdp_core.protocol.steps import History, Reply, ended_lanes
+from mdp_core.protocol.steps import History, Reply
 from mdp_core.support.arrays import Ints
 
 StepWatcher = Callable[[History], object]
@@ -33,6 +33,6 @@ def run_loop(run: Steppable, agents: LaneAgents, watchers: Sequence[StepWatcher]
         reply = run.step(actions)
         step = History(states, actions, reply.states, reply.rewards, reply.outcomes)
         agents.percept(step)
-        agents.policy_update(ended_lanes(step.outcomes))
+        agents.policy_update(step)
         for watch in watchers:
             watch(step)

@@ -10,7 +10,7 @@ import numpy as np
 
 from env_server.simulation.masking import MaskedWorlds, mask_worlds
 from env_server.worlds import World
-from mdp_core.mdp import MDP
+from mdp_core.mdp import INDEX, MDP
 from mdp_core.protocol.steps import (
     FLOAT,
     IDLE,
@@ -174,23 +174,28 @@ def _step(
     current: Ints,
 ) -> tuple[int, int]:
     """Returns how many lanes moved, and how many episodes ended."""
-    for k in range(len(lanes)):
-        if actions[k] != NO_ACTION and not (0 <= actions[k] < begin.shape[1] and current[k] != NO_STATE):
-            return 0, 0
+    impossible = False
+    for k in range(len(lanes)):  # with no branch, the processor checks several lanes at once
+        unknown = (actions[k] < NO_ACTION) | (actions[k] >= begin.shape[1])
+        impossible |= unknown | ((actions[k] != NO_ACTION) & (current[k] == NO_STATE))
+    if impossible:
+        return 0, 0
     moved = 0
     ended = 0
     for k in range(len(lanes)):
         lane = lanes[k]
-        action = actions[k]
-        if action == NO_ACTION:
+        if actions[k] == NO_ACTION:
             states[k] = current[k]
             rewards[k] = 0.0
             outcomes[k] = IDLE
             continue
-        i = _sample_outcome(lane, probability, begin[lane["state"], action], end[lane["state"], action])
+        pair = (INDEX(lane["state"]), INDEX(actions[k]))  # unsigned, to spare the tests for negative indices
+        i = INDEX(_sample_outcome(lane, probability, begin[pair], end[pair]))
+        seen = label[successor[i]]
         lane["state"] = successor[i]
         lane["clock"] += 1
-        states[k] = label[successor[i]]
+        states[k] = seen
+        current[k] = seen
         rewards[k] = reward[i]
         outcomes[k] = RUNNING
         moved += 1
@@ -199,9 +204,10 @@ def _step(
             lane["episode"] += 1
             ended += 1
             _start_episode(lane, start_state, start_key)
+            current[k] = label[lane["state"]]
             if lane["episode"] == episodes:
                 lane["state"] = NO_STATE
-        current[k] = NO_STATE if lane["state"] == NO_STATE else label[lane["state"]]
+                current[k] = NO_STATE
     return moved, ended
 
 

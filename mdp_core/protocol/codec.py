@@ -4,6 +4,7 @@ On the wire a packed field of fixed-width numbers is the same as a `bytes` field
 little-endian array. So each message has a twin with `bytes` in place of every repeated field.
 """
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -48,14 +49,19 @@ def decode_request(data: bytes) -> tuple[str, int, bytes]:
 
 
 def encode_reply(sequence: int, states: Ints, rewards: Floats, outcomes: Ints, current_states: Ints) -> bytes:
-    data: bytes = _Response(
-        sequence=sequence,
-        states=states.tobytes(),
-        rewards=rewards.tobytes(),
-        outcomes=outcomes.tobytes(),
-        current_states=current_states.tobytes(),
-    ).SerializeToString()
-    return data
+    """A message is its fields one after another. Joined, each array is copied once and not three times."""
+    heads = _reply_heads(len(states))
+    numbered = _Response(sequence=sequence).SerializeToString()
+    parts: Any = (numbered, heads[0], states, heads[1], rewards, heads[2], outcomes, heads[3], current_states)
+    return b"".join(parts)
+
+
+@cache
+def _reply_heads(lanes: int) -> list[bytes]:
+    """What stands before each array of a reply: its field's number, and its length."""
+    kinds: dict[str, Any] = {"states": INT, "rewards": FLOAT, "outcomes": OUTCOME_CODE, "current_states": INT}
+    blanks = {name: bytes(lanes * kind.itemsize) for name, kind in kinds.items()}
+    return [_Response(**{name: blank}).SerializeToString().removesuffix(blank) for name, blank in blanks.items()]
 
 
 def decode_reply(data: bytes) -> Reply:

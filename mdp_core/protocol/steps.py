@@ -20,7 +20,6 @@ TERMINATED = 2
 TRUNCATED = 3
 IDLE = 4
 
-_ENDS_EPISODE = np.isin(np.arange(256), (TERMINATED, TRUNCATED))  # by outcome
 _NO_LANES = np.empty(0, np.intp)
 
 
@@ -49,4 +48,4 @@ def ended_lanes(outcomes: Ints) -> Ints:
     codes = outcomes.tobytes()  # most steps end nothing, and searching bytes is quicker than any call of NumPy
     if TERMINATED not in codes and TRUNCATED not in codes:
         return _NO_LANES
-    return _ENDS_EPISODE.take(outcomes).nonzero()[0]
+    return ((outcomes == TERMINATED) | (outcomes == TRUNCATED)).nonzero()[0]

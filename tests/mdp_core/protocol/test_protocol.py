@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
+import numpy as np
 import pytest
 
 from agent_client import UserError, connect
 from mdp_core.proto import environment_pb2 as pb
 from mdp_core.proto import environment_pb2_grpc as stubs
-from mdp_core.protocol import steps
+from mdp_core.protocol import codec, steps
 from mdp_core.protocol.addresses import grpc_address
 
 
@@ -20,6 +21,20 @@ def test_the_outcome_constants_are_the_protos():
 def test_the_step_records_have_the_protos_fields():
     assert list(steps.Reply._fields) == [field.name for field in pb.StepResponse.DESCRIPTOR.fields]
     assert list(steps.History._fields) == [field.name for field in pb.History.DESCRIPTOR.fields]
+
+
+@pytest.mark.parametrize("lanes", [1, 15, 16, 128, 4096])
+@pytest.mark.parametrize("sequence", [1, 300, 2**63])
+def test_a_reply_has_the_bytes_that_protobuf_would_write(lanes, sequence):
+    rng = np.random.default_rng(lanes)
+    fields = {
+        "states": rng.integers(-1, 2**31, lanes).astype(steps.INT),
+        "rewards": rng.normal(size=lanes),
+        "outcomes": rng.integers(1, 5, lanes).astype(steps.OUTCOME_CODE),
+        "current_states": rng.integers(-1, 9, lanes).astype(steps.INT),
+    }
+    message = pb.StepResponse(sequence=sequence, **{name: array.tolist() for name, array in fields.items()})
+    assert codec.encode_reply(sequence, **fields) == message.SerializeToString()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets")
