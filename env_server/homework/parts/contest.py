@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple, Self
 
 from env_server.evaluation.agent_process import play
-from env_server.evaluation.observers import ActionLog
 from env_server.homework.display import printable
 from env_server.homework.endings import explain_ending, printed_details, usage_of
+from env_server.homework.parts.recording import RecordingSimulator
 from env_server.homework.results import Actions, ContestRun, Detail, PartResult
 from env_server.homework.runner import Runner
 from env_server.homework.settings import JudgingRules
@@ -34,7 +34,8 @@ class ContestWorlds(NamedTuple):
 def judge_contest(runner: Runner, worlds: ContestWorlds, public: ContestWorlds | None) -> tuple[PartResult, ContestRun]:
     """`worlds` are secret if `public` ones are given. A crash is then shown as it recurs in those."""
     settings = runner.settings
-    ending, simulator, actions = _play(runner, worlds)
+    ending, simulator = _play(runner, worlds)
+    actions = simulator.actions
     returns = replay_returns(Simulator(worlds.masked, worlds.luck, settings.episodes), [actions])
     score, margin_or_nan = worlds.baselines.run_score(returns)
     margin = None if math.isnan(margin_or_nan) else margin_or_nan
@@ -74,11 +75,9 @@ def score_sentence(rules: JudgingRules, score: float, margin: float | None) -> s
     return f"It scored {shown}. Points begin above {rules.floor:g}, and are full from {rules.full_mark:g}."
 
 
-def _play(runner: Runner, worlds: ContestWorlds) -> tuple[Ending, Simulator, Ints]:
-    job = runner.contest_job(len(worlds.luck))
-    simulator = Simulator(worlds.masked, worlds.luck, runner.settings.episodes)
-    log = ActionLog(simulator)
-    return play(job, simulator, [log], runner.sandbox), simulator, log.actions
+def _play(runner: Runner, worlds: ContestWorlds) -> tuple[Ending, RecordingSimulator]:
+    simulator = RecordingSimulator(worlds.masked, worlds.luck, runner.settings.episodes)
+    return play(runner.contest_job(len(worlds.luck)), simulator, sandbox=runner.sandbox), simulator
 
 
 def _failure_details(ending: Ending) -> list[Detail]:
@@ -90,7 +89,7 @@ def _secret_failure(runner: Runner, ending: Ending, public: ContestWorlds) -> li
     """Quotes nothing of `ending` but a limit's fixed sentence: even an exit code is the agent's to choose."""
     if ending.reason not in (Reason.CRASH, Reason.FINISHED):
         return [Detail(label="Cause", text=ending.message)]
-    again, simulator, _ = _play(runner, public)
+    again, simulator = _play(runner, public)
     if simulator.finished:
         text = "It crashed or exited in the secret worlds, but not in public ones. Its output waits for the reveal."
         return [Detail(label="Cause", text=text)]
