@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-PARTS = ("wire", "planning", "classroom", "startup", "everyday", "learning", "homework", "presets")
+PARTS = ("wire", "planning", "families", "classroom", "startup", "everyday", "learning", "homework", "presets")
 
 
 @click.command()

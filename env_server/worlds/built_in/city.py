@@ -7,13 +7,12 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from env_server.worlds.built_in.base import Family
+from env_server.worlds.built_in.fair_city import is_fair
 from env_server.worlds.built_in.square import beside
 from env_server.worlds.grid import DIRECTIONS, Cell, Grid
 from env_server.worlds.grid.terrain import Terrain
 from env_server.worlds.world import Map, World, starting_in
 from mdp_core.errors import UserError
-from mdp_core.mdp import MDP, Rows
-from mdp_core.planners.bellman import action_value
 from mdp_core.support.arrays import Ints
 from mdp_core.support.jit import kernel
 
@@ -28,9 +27,6 @@ CELLS = {
     **{f"{reward:+g}": Cell(reward=reward, terminal=True) for reward in (NO_FLY_REWARD, NEAR_REWARD, FAR_REWARD)},
 }
 STREET, START, BUILDING, NO_FLY, NEAR, FAR = range(len(DIRECTIONS), len(CELLS))  # places in CELLS, after the gusts
-# Returns as shares of a calm, straight flight's. Narrow bands keep the seeds alike in difficulty.
-BEST_SHARE = (0.6, 0.85)  # which also keeps the far delivery the better one
-BLIND_SHARE = -0.1  # at most, for repeating one action: no delivery can be drifted into
 TRIES = 2000
 
 
@@ -57,7 +53,7 @@ class City(Family):
             start = int((cells == START).argmax())
             mdp = terrain.mdp(cells, start)
             # With few hazards every flight is nearly calm, and the upper bound has to give way.
-            if _is_fair(mdp, start, max_steps, calm, ceiling=BEST_SHARE[1] if attempt < TRIES // 10 else np.inf):
+            if is_fair(mdp, start, max_steps, calm, may_be_calm=attempt >= TRIES // 10):
                 picture = Map(list(CELLS), cells)
                 return World(name, mdp, starting_in(start, cells.size), max_steps, action_names=DIRECTIONS, map=picture)
         raise UserError(f"{name}: no fair city came of {TRIES} draws. Use fewer hazards or less slip.")
@@ -86,31 +82,6 @@ class City(Family):
 @lru_cache(maxsize=8)
 def _terrain(step_reward: float, slip: float, discount: float) -> Terrain:
     return Terrain(Grid(map="", step_reward=step_reward, slip=slip, discount=discount), list(CELLS.values()))
-
-
-def _is_fair(mdp: MDP, start: int, max_steps: int, calm: float, ceiling: float) -> bool:
-    def share(first_action: int, last_action: int) -> float:
-        return _best_return(mdp.rows, mdp.discount, max_steps, start, first_action, last_action) / calm
-
-    # Most maps fail the first test, which is also the quicker one.
-    blind_play_loses = all(share(action, action) <= BLIND_SHARE for action in range(len(DIRECTIONS)))
-    return blind_play_loses and BEST_SHARE[0] <= share(0, len(DIRECTIONS) - 1) <= ceiling
-
-
-@kernel
-def _best_return(rows: Rows, discount: float, steps: int, start: int, first_action: int, last_action: int) -> float:
-    """By backward induction with only those actions. `finite_horizon` would spend longer on preparing a small map."""
-    old = np.zeros(len(rows.begin))
-    new = np.zeros(len(rows.begin))
-    for _ in range(steps):
-        for s in range(len(old)):
-            if rows.end[s, 0] > rows.begin[s, 0]:
-                best = -np.inf
-                for a in range(first_action, last_action + 1):
-                    best = max(best, action_value(rows, discount, old, s, a))
-                new[s] = best
-        old, new = new, old
-    return float(old[start])
 
 
 @kernel
