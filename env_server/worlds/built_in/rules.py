@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from env_server.worlds.outcome_arrays import empty_outcomes
 from env_server.worlds.world import World, starting_in
-from mdp_core.mdp import INDEX, MDP
+from mdp_core.mdp import INDEX
 from mdp_core.support.arrays import Bools, Floats, Ints
 from mdp_core.support.jit import kernel
 
@@ -57,12 +58,17 @@ class Rules:
         """
         if moves is None:
             moves = _moves_in_order(len(self._state_names))
-        reached, begin, end, successor, probability, reward, terminated = _breadth_first_search(
-            start, moves, self._probability, self._next_state, self._reward, self._terminal
-        )
-        mdp = MDP(begin, end, successor, probability, reward, terminated, DISCOUNT)
-        state_names = [self._state_names[state] for state in reached.tolist()]
-        return World(name, mdp, starting_in(0, len(reached)), max_steps, state_names, action_names)
+        states = len(self._state_names)
+        reached = np.full(states, start)
+        number = np.full(states, NOT_REACHED)
+        begin = np.empty((states, len(action_names)), INDEX)
+        end = np.empty_like(begin)
+        outcomes = empty_outcomes(self._probability.size)
+        rules = (self._probability, self._next_state, self._reward, self._terminal)
+        found, count = _breadth_first_search(moves, *rules, reached, number, begin, end, *outcomes)
+        mdp = outcomes.mdp(count, begin[:found], end[:found], DISCOUNT)
+        state_names = [self._state_names[state] for state in reached[:found].tolist()]
+        return World(name, mdp, starting_in(0, found), max_steps, state_names, action_names)
 
 
 def shuffled_moves(rng: np.random.Generator, places: int) -> Ints:
@@ -76,20 +82,26 @@ def _moves_in_order(places: int) -> Ints:
 
 @kernel
 def _breadth_first_search(
-    start: int, moves: Ints, chances: Floats, next_states: Ints, rewards: Floats, terminal: Bools
-) -> tuple[Ints, Ints, Ints, Ints, Floats, Floats, Bools]:
-    """Returns the states that were reached, and then the arrays of their MDP."""
+    moves: Ints,
+    chances: Floats,
+    next_states: Ints,
+    rewards: Floats,
+    terminal: Bools,
+    reached: Ints,
+    number: Ints,
+    begin: Ints,
+    end: Ints,
+    successor: Ints,
+    probability: Floats,
+    reward: Floats,
+    terminated: Bools,
+) -> tuple[int, int]:
+    """Searches from reached[0], and fills the arrays from `reached` on. `number` is each state's place in `reached`.
+
+    Returns how many states and outcomes it has found.
+    """
     actions, most_outcomes, states = chances.shape
-    begin = np.empty((states, actions), INDEX)
-    end = np.empty((states, actions), INDEX)
-    successor = np.empty(chances.size, INDEX)
-    probability = np.empty(chances.size)
-    reward = np.empty(chances.size)
-    terminated = np.empty(chances.size, np.bool_)
-    reached = np.empty(states, np.int64)
-    number = np.full(states, NOT_REACHED)  # each state's place in `reached`
-    reached[0] = start
-    number[start] = 0
+    number[reached[0]] = 0
     found = 1
     i = 0  # the next free outcome
     for s in range(states):
@@ -116,4 +128,4 @@ def _breadth_first_search(
             end[s, a] = i
             for j in range(begin[s, a], i):
                 probability[j] /= total  # which differs from 1 by rounding
-    return reached[:found], begin[:found], end[:found], successor[:i], probability[:i], reward[:i], terminated[:i]
+    return found, i

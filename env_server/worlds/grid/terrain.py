@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from env_server.worlds.grid.rules import DIRECTIONS, Cell, Direction, Grid
+from env_server.worlds.outcome_arrays import empty_outcomes
 from mdp_core.mdp import INDEX, MDP
 from mdp_core.support.arrays import Bools, Floats, Ints
 from mdp_core.support.jit import kernel
@@ -25,12 +26,14 @@ class Terrain:
 
     def mdp(self, cells: Ints, first_start: int) -> MDP:
         """`cells` holds rows × columns of symbols, as in a `Map`."""
-        edges, successor, probability, reward, terminated = _outcomes(
-            cells, first_start, self._chances, self._reward, self._wall, self._terminal, self._restart
-        )
+        pairs = cells.size * len(DIRECTIONS)
+        edges = np.zeros(pairs + 1, INDEX)
+        outcomes = empty_outcomes(pairs * len(DIRECTIONS))
+        rules = (self._chances, self._reward, self._wall, self._terminal, self._restart)
+        count = _fill_outcomes(cells.ravel(), cells.shape[1], first_start, *rules, edges, *outcomes)
         begin = edges[:-1].reshape(-1, len(DIRECTIONS))
         end = edges[1:].reshape(-1, len(DIRECTIONS))
-        return MDP(begin, end, successor, probability, reward, terminated, self._discount)
+        return outcomes.mdp(count, begin, end, self._discount)
 
 
 @lru_cache(maxsize=64)  # a map may have thousands of numbers as its symbols
@@ -46,22 +49,29 @@ def _chances(slip: float, wind: Direction | None, gust: float) -> Floats:
 
 
 @kernel
-def _outcomes(
-    cells: Ints, first_start: int, chances: Floats, pays: Floats, wall: Bools, terminal: Bools, restart: Bools
-) -> tuple[Ints, Ints, Floats, Floats, Bools]:
-    """Where each pair's outcomes begin, and each outcome's successor, probability, reward and ending."""
-    height, width = cells.shape
-    symbol = cells.ravel()
-    edges = np.zeros(cells.size * 4 + 1, INDEX)
-    entered = np.empty(cells.size * 16, INDEX)
-    probability = np.empty(cells.size * 16)
+def _fill_outcomes(
+    symbol: Ints,
+    width: int,
+    first_start: int,
+    chances: Floats,
+    pays: Floats,
+    wall: Bools,
+    terminal: Bools,
+    restart: Bools,
+    edges: Ints,
+    entered: Ints,
+    probability: Floats,
+    reward: Floats,
+    terminated: Bools,
+) -> int:
+    """Fills the last five arrays, of which `edges` tells where each pair's outcomes begin. Returns their number."""
     count = 0
-    for s in range(cells.size):
+    for s in range(len(symbol)):
         is_playable = not (wall[symbol[s]] or terminal[symbol[s]] or restart[symbol[s]])
-        row, column = divmod(s, width)
-        up = s - width if row > 0 else s
+        column = s % width
+        up = s - width if s >= width else s
         right = s + 1 if column < width - 1 else s
-        down = s + width if row < height - 1 else s
+        down = s + width if s + width < len(symbol) else s
         left = s - 1 if column > 0 else s
         beside = (up, right, down, left)
         for a in range(4):
@@ -79,12 +89,10 @@ def _outcomes(
                     probability[count] = chance
                     count += 1
             edges[4 * s + a + 1] = count
-    successor = np.empty(count, INDEX)
-    reward = np.empty(count)
-    terminated = np.empty(count, np.bool_)
     for i in range(count):
         arrival = symbol[entered[i]]
-        successor[i] = first_start if restart[arrival] else entered[i]
         reward[i] = pays[arrival]
         terminated[i] = terminal[arrival]
-    return edges, successor, probability[:count], reward, terminated
+        if restart[arrival]:
+            entered[i] = first_start
+    return count
