@@ -1,6 +1,9 @@
 """A whole class at once: the contest server beside a bare echo under the rehearsal's driver, both over TLS."""
 
 import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,9 +22,27 @@ SECONDS = 10
 
 
 def memory(process: int) -> float:
-    """In MB, with the worker and the board."""
+    """In MB, with the workers and the board. A library that they share counts once for each."""
     server = psutil.Process(process)
     return float(sum(p.memory_info().rss for p in (server, *server.children(recursive=True))) / 1e6)
+
+
+@contextmanager
+def sampling_memory(process: int) -> Iterator[list[float]]:
+    """Yields a list, which gains a sample twice a second."""
+    samples: list[float] = []
+    done = threading.Event()
+
+    def sample() -> None:
+        while not done.wait(0.5):
+            with suppress(psutil.NoSuchProcess):  # the worker's helper has just ended
+                samples.append(memory(process))
+
+    threading.Thread(target=sample, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()
 
 
 def run() -> None:
@@ -32,7 +53,9 @@ def run() -> None:
             create_contest(folder := Path(scratch, "contest"), preset, "127.0.0.1:50051", tls=True)
             with Contest(folder) as contest:
                 with throwaway_contest(contest, "final", entrants) as copy:
-                    ours, held = drive(copy.tickets, "final", SECONDS), memory(copy.process)
+                    with sampling_memory(copy.process) as samples:
+                        ours = drive(copy.tickets, "final", SECONDS)
+                    held = memory(copy.process)
                     distant = drive(copy.tickets, "final", SECONDS, latency=0.05)
                 rules = contest.settings.rounds["final"]
                 longest = rules.episodes * load_world(str(rules.world)).max_steps
@@ -46,10 +69,9 @@ def run() -> None:
                     bare = drive(tickets, "final", SECONDS)["messages_per_second"]
         work, rate = f"{preset}, {entrants:,} entrants", ours["messages_per_second"]
         rows.append((work, rate, "echo", bare, rate / bare, 0.5 if entrants == 300 else None))
-        details.append(
-            (work, len(ours["errors"] + distant["errors"]), ours["opening_seconds"], ours["p99_ms"], held, minutes)
-        )
+        errors = len(ours["errors"] + distant["errors"])
+        details.append((work, errors, ours["opening_seconds"], ours["p99_ms"], held, max(samples), minutes))
     print_ratios("A contest", "messages/s", rows)
     click.echo()
-    header = ("", "errors", "seconds to open all runs", "p99 round trip, ms", "MB", "longest run at 50 ms, minutes")
-    print_table(header, details, decimals=1)
+    header = ("", "errors", "seconds to open all runs", "p99 round trip, ms", "MB in play", "MB at most")
+    print_table((*header, "longest run at 50 ms, minutes"), details, decimals=1)
