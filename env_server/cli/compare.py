@@ -107,7 +107,7 @@ def compare(
     for_comparison = [agent for agent in BUILT_IN if agent not in agents and not alone]
     with compare.executor(workers, dask, timeout, note) as pool, terminal.progress_bar("jobs") as progress:
         if suite:
-            card = play_suite(distinct + for_comparison, seed, timeout, pool, progress)
+            card = play_suite(distinct, seed, timeout, pool, progress, built_in=for_comparison)
             results = card.results
         else:
             worlds = {spec: spec for spec in specs}

@@ -11,6 +11,7 @@ from env_server.evaluation.repeats import Repeats
 from env_server.simulation.masking import mask_worlds
 from env_server.simulation.scoring import Baselines, baselines
 from env_server.suite import skills
+from env_server.suite.kept_results import KeptResults
 from mdp_core.formats.notes import tell
 from mdp_core.support.arrays import Floats
 from mdp_core.support.statistics import in_blocks
@@ -57,8 +58,13 @@ class Card(NamedTuple):
         }
 
 
-def play_suite(agents: Sequence[str], seed: int, timeout: float, pool: Executor, progress: Progress) -> Card:
-    """The worlds are always the same. `seed` draws their labels, the luck and the agents' own random numbers."""
+def play_suite(
+    agents: Sequence[str], seed: int, timeout: float, pool: Executor, progress: Progress, built_in: Sequence[str] = ()
+) -> Card:
+    """The worlds are always the same. `seed` draws their labels, the luck and the agents' own random numbers.
+
+    The agents in `built_in` come last on the card, and play only if their results were not kept from an earlier time.
+    """
     runs = {skill.name: Repeats(skill.worlds(), skill.episodes) for skill in skills.SKILLS}
     version = str(skills.VERSION)
     if (found := skills.fingerprint(runs.values())) != skills.FINGERPRINT:
@@ -67,9 +73,16 @@ def play_suite(agents: Sequence[str], seed: int, timeout: float, pool: Executor,
             "Compare the scores only with those of this installation."
         )
         version += f"+{found}"
-    results = measure_all(runs, agents, seed, timeout, pool, progress)
+    kept = KeptResults(seed, found)
+    by_agent = {agent: kept.load(agent) if agent in built_in else [] for agent in (*agents, *built_in)}
+    to_play = [agent for agent, own in by_agent.items() if not own]
+    for result in measure_all(runs, to_play, seed, timeout, pool, progress):
+        by_agent[result.agent].append(result)
+    for agent in set(built_in).intersection(to_play):
+        kept.save(agent, by_agent[agent])
+    results = [result for at_skill in zip(*by_agent.values(), strict=True) for result in at_skill]
     marks = {name: baselines(mask_worlds(run.worlds, 0)) for name, run in runs.items()}
-    scores: dict[str, dict[str, SkillScore | None]] = {agent: {} for agent in agents}
+    scores: dict[str, dict[str, SkillScore | None]] = {agent: {} for agent in by_agent}
     for skill, agent, measurement, _ in results:
         scores[agent][skill] = measurement and skill_score(marks[skill], measurement.regret)
     return Card(version, seed, scores, results)

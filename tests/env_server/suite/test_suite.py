@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest import mock
 
 import distributed
 import numpy as np
@@ -22,7 +23,7 @@ from env_server.server.open_runs import seeded_rng_states
 from env_server.simulation.masking import mask_worlds
 from env_server.simulation.scoring import Baselines, baselines, worth_scoring
 from env_server.simulation.simulator import Simulator
-from env_server.suite import skills
+from env_server.suite import kept_results, skills
 from env_server.suite.card import play_suite, skill_score
 from env_server.suite.skills import SKILLS
 from mdp_core.formats.notes import InputNote
@@ -73,9 +74,9 @@ def measure_with_no_wire(batch, agent, timeout=None):
     return Measurement(np.diff(so_far), np.diff(so_far), np.zeros(len(worlds)))
 
 
-def card_of(*agents):
+def card_of(*agents, seed=0, built_in=()):
     with ThreadPoolExecutor(1) as pool:
-        return play_suite(agents, 0, 60, pool, lambda done, total: None)
+        return play_suite(agents, seed, 60, pool, lambda done, total: None, built_in)
 
 
 @pytest.fixture
@@ -146,6 +147,43 @@ def test_other_worlds_are_told_and_dask_gives_the_same_card(short_suite, monkeyp
     assert found["skills"]["q-learning"] == approx(local["skills"]["q-learning"])
     for result, expected in zip(found["results"], local["results"], strict=True):
         assert result["regrets"] == approx(expected["regrets"])
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:These are not the worlds")
+def test_built_in_agents_play_again_only_if_their_results_could_differ(short_suite, monkeypatch, tmp_path):
+    measure = mock.Mock(side_effect=measure_with_no_wire)
+    monkeypatch.setattr(compare, "measure_batch", measure)
+    monkeypatch.setattr(kept_results, "INSTALLED_IN", tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    cards = []
+
+    def plays(seed=0):
+        measure.reset_mock()
+        cards.append(card_of("random", seed=seed, built_in=["q-learning"]).summary())
+        played = {call.args[1] for call in measure.call_args_list}
+        assert "random" in played
+        return "q-learning" in played
+
+    assert plays()
+    assert not plays()
+    assert cards[0] == cards[1] == card_of("random", "q-learning").summary()
+    write("blackbox-mdp-suite/q-learning.npz", "damaged")
+    assert plays()
+    Path("agent_client").mkdir()
+    write("agent_client/edited.py", "XI = 0.9")
+    assert plays()
+    assert plays(seed=1)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "agent_client" / "edited.py"))  # no folder can be made there
+    assert plays()
+
+
+@pytest.mark.filterwarnings("ignore:These are not the worlds")
+def test_a_built_in_agents_failure_is_not_kept(short_suite, monkeypatch, tmp_path):
+    monkeypatch.setattr(compare, "measure_batch", mock.Mock(side_effect=MemoryError))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    assert card_of(built_in=["adp"]).overall("adp") is None
+    assert not list(tmp_path.rglob("*.npz"))
 
 
 @pytest.mark.parametrize(
