@@ -34,13 +34,13 @@ def demo(
     """Let an agent process learn WORLD, then show what it learned beside the truth."""
     from env_server.cli.demo_report import LiveReport, print_comparison
     from env_server.evaluation.demo import plot, run_demo
-    from env_server.watch.scene import check_fits_page
-    from env_server.watch.training import training_page
 
     note(STARTING)
     seed = secrets.randbits(63) if seed is None else seed
     world = load(spec, **given)
     if page:
+        from env_server.watch.scene import check_fits_page  # pages load SciPy
+
         check_fits_page(world)
     click.echo(f"This process hides {world.name} behind gRPC. Another one learns it, and sees only:\n", err=as_json)
     with progress_bar("episodes") as progress:
@@ -52,6 +52,8 @@ def demo(
     plot(result, figure)
     click.echo(f"Saved {figure}", err=as_json)
     if page:
+        from env_server.watch.training import training_page
+
         training_page(world, [result.training]).save(page)
         click.echo(f"Saved {page}. Open it in a browser to watch the agent learn.", err=as_json)
     if as_json:

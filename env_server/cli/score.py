@@ -2,7 +2,7 @@
 
 import threading
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -12,6 +12,9 @@ from mdp_core.display.terminal import print_json
 from mdp_core.errors import UserError, choices
 from mdp_core.support.processes import LISTENING
 
+if TYPE_CHECKING:
+    from env_server.evaluation.offline_run import OfflineRun
+
 
 @click.command(hidden=True)
 @click.option("--who", default="Your agent", help="The agent's name in the debrief.")
@@ -20,8 +23,6 @@ def score(who: str, preset: str, debrief: Path | None, seed: int | None, encodin
     """Serve one run on fresh worlds. Print a line of JSON with its score, and another when its debrief is written."""
     from env_server.evaluation.offline_run import OfflineRun
     from env_server.server.listener import Server
-    from env_server.watch.debrief.legends import legend_of
-    from env_server.watch.debrief.report import PlayedRun, debrief_page
     from env_server.worlds.catalog import open_source
     from env_server.worlds.changes import Changes
     from mdp_core.formats.settings import checked
@@ -36,13 +37,20 @@ def score(who: str, preset: str, debrief: Path | None, seed: int | None, encodin
         try:
             print_json({**run.score()._asdict(), "preset": preset, **size})
             if debrief:
-                legends = [legend_of(world) for world in run.worlds]
-                played = PlayedRun(run.masked, legends, run.rng_states, run.episodes, [run.log.actions])
-                debrief_page(played, who, f"An offline run on {size['world']}").save(debrief)
+                _write_debrief(run, who, f"An offline run on {size['world']}", debrief)
                 print_json({"debrief": str(debrief)})
         except UserError as error:
             print_json({"error": str(error)})
         threading.Event().wait()  # the last reply may still be on its way, so the client ends this process
+
+
+def _write_debrief(run: "OfflineRun", who: str, title: str, path: Path) -> None:
+    from env_server.watch.debrief.legends import legend_of
+    from env_server.watch.debrief.report import PlayedRun, debrief_page
+
+    legends = [legend_of(world) for world in run.worlds]
+    played = PlayedRun(run.masked, legends, run.rng_states, run.episodes, [run.log.actions])
+    debrief_page(played, who, title).save(path)
 
 
 def _rules_of(preset: str) -> dict[str, Any]:

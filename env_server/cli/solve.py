@@ -42,7 +42,6 @@ def solve(
 ) -> None:
     """Print WORLD's true values and best policy, with no step limit."""
     from env_server.evaluation.solving import solve_timed
-    from env_server.watch.planning import watch_planning
     from mdp_core import planners
     from mdp_core.formats.saved_learners import write_policy
 
@@ -54,6 +53,8 @@ def solve(
     if plot:
         solved.plot(plot)
     if page:
+        from env_server.watch.planning import watch_planning  # pages load SciPy
+
         method = "policy-iteration" if planner == "fast" else planner  # the fast planner is a variant of it
         watch_planning(solved.world, method, tolerance).save(page)
         terminal.note(f"Saved {page}")

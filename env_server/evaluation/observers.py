@@ -24,7 +24,7 @@ class ActionLog:
     @property
     def actions(self) -> Ints:
         """Shaped steps × lanes."""
-        return np.frombuffer(bytes(self._data), INT).reshape(-1, self._lanes)
+        return np.frombuffer(self._data.copy(), INT).reshape(-1, self._lanes)
 
 
 class ReturnTotals:
