@@ -4,7 +4,18 @@ from pathlib import Path
 
 import click
 
-PARTS = ("wire", "planning", "families", "classroom", "startup", "everyday", "learning", "homework", "presets")
+PARTS = (
+    "wire",
+    "planning",
+    "families",
+    "classroom",
+    "gradebook",
+    "startup",
+    "everyday",
+    "learning",
+    "homework",
+    "presets",
+)
 
 
 @click.command()
