@@ -14,7 +14,7 @@ from agent_client.agents.base.model_based import ModelBased
 from agent_client.agents.optimism.hopeful_model import HopefulModel
 from agent_client.agents.optimism.moves import Moves
 from agent_client.agents.optimism.planning import Planning
-from agent_client.agents.optimism.survey import Survey, survey
+from agent_client.agents.optimism.survey import survey
 from agent_client.model_storage import grown
 from mdp_core.formats.npz import Arrays
 from mdp_core.mdp import Plannable, Problem
@@ -41,8 +41,8 @@ class OptimisticADP(ModelBased):
         self.hopeful = HopefulModel(0, task.action_count)
         self._planning = Planning(self.hopeful)
         self._untried: dict[int, list[int]] = {}  # for each state that has been acted in
-        self._survey: Survey
         self._next_survey = 0.0  # in steps
+        self._outcomes_used = 0  # how many the model had when a state was last rebuilt
         self._highest_reward = 0.0
         self._lowest_reward = 0.0
         if task is not _REHEARSAL:
@@ -54,20 +54,16 @@ class OptimisticADP(ModelBased):
         untried = self._untried.get(s, range(self.task.action_count))
         if untried:
             return untried[int(self.rng.random() * len(untried))]
-        self.make_room()
         self._planning.settle(s, self.values, self.policy, len(self.model.numbers), self.model.steps)
         return self.policy.item(s)
 
     def percept(self, state: int, action: int, reward: float, next_state: int, terminated: bool) -> None:
         """Counts the step, and brings the hopeful model up to date if the step has changed it much."""
         model = self.model
-        outcomes_before = model.outcome_count
         model.count(state, action, reward, next_state, terminated)
         self.make_room()
         s = model.numbers[state]
         self._note_tried(s, action)
-        tries = int(model.tries.item(s, action))
-        is_new_outcome = model.outcome_count > outcomes_before
 
         is_record = not RECORD * self._lowest_reward <= reward <= RECORD * self._highest_reward
         if is_record:
@@ -77,8 +73,9 @@ class OptimisticADP(ModelBased):
             self._survey_the_world(EM_ROUNDS)
         elif self._untried[s]:
             pass  # the state is worth the cap, whatever its other actions do
-        elif terminated or is_new_outcome or _is_round(tries):
-            self.hopeful.rebuild(range(s, s + 1), model, self.moves, self._survey)
+        elif terminated or _is_round(int(model.tries.item(s, action))) or model.outcome_count > self._outcomes_used:
+            self._outcomes_used = model.outcome_count
+            self.hopeful.rebuild(s, s + 1, model)
             self._planning.note_change(s, self.values, self.policy)
 
     def policy_update(self) -> None:
@@ -129,18 +126,18 @@ class OptimisticADP(ModelBased):
 
     def _survey_the_world(self, em_rounds: int) -> None:
         """Estimates again what all states share, then every state, and then their values."""
-        self._survey = survey(self.model, self.task, self.episodes)
-        self._next_survey = SURVEY_GROWTH * self.model.steps
-        if self._survey.sharing:
+        surveyed = survey(self.model, self.task, self.episodes)
+        self._next_survey = SURVEY_GROWTH * self.model.steps + 2
+        if surveyed.sharing:
             for _ in range(em_rounds):
                 self.moves.learn(self.model)
-        self.hopeful.rebuild_all(self.model, self.moves, self._survey)
+        self.hopeful.rebuild_all(self.model, self.moves, surveyed)
 
-        self.values *= self._survey.cap / self.cap
-        self.cap = self._survey.cap
+        self.values *= surveyed.cap / self.cap
+        self.cap = surveyed.cap
         states = len(self.model.numbers)
         self.values[states:] = self.cap
-        self._planning.sweep(self._survey, self.values[:states], self.policy[:states])
+        self._planning.sweep(surveyed, self.values[:states], self.policy[:states])
 
 
 def _is_round(tries: int) -> bool:

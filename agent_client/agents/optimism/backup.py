@@ -27,29 +27,35 @@ PLAN = np.dtype(
 @inline
 def action_value(plan: Any, pair: Any, outcomes: Records, values: Floats, average: float) -> float:
     """The hopeful Q(s,a): the mean of r + γV(s′) over real and imagined tries, plus a bonus of standard errors."""
-    if pair["begin"] == pair["end"]:
-        return float(plan["cap"])
-    known = 0.0
-    mean = 0.0
-    squared_deviations = 0.0
-    for i in range(pair["begin"], pair["end"]):  # Welford's method, with weights
-        outcome = outcomes[i]
-        worth = outcome["reward"] + plan["discount"] * values[outcome["successor"]] * (not outcome["terminated"])
-        known += outcome["probability"]
-        deviation = worth - mean
-        mean += deviation * (outcome["probability"] / known)
-        squared_deviations += outcome["probability"] * deviation * (worth - mean)
+    first = _worth(plan, outcomes[pair["begin"]], values)  # sums are taken about it, so that little is lost to rounding
+    shift = 0.0
+    square = 0.0
+    for i in range(pair["begin"] + 1, pair["end"]):
+        difference = _worth(plan, outcomes[i], values) - first
+        shift += outcomes[i]["probability"] * difference
+        square += outcomes[i]["probability"] * difference * difference
+    known = (1 - pair["to_cap"] - pair["to_average"]) * (first + shift)
     hoped = pair["to_cap"] * (plan["cap"] + min(pair["reward"], 0.0))
     ordinary = pair["to_average"] * (pair["reward"] + plan["discount"] * average)
-    variance = pair["chance_error"] * max(squared_deviations, 0.0) / known + pair["reward_error"]
-    value = known * mean + hoped + ordinary + plan["bonus"] * math.sqrt(variance)
-    return float(min(value, plan["cap"]))
+    variance = pair["chance_error"] * max(square - shift * shift, 0.0) + pair["reward_error"]
+    return float(min(known + hoped + ordinary + plan["bonus"] * math.sqrt(variance), plan["cap"]))
+
+
+@inline
+def _worth(plan: Any, outcome: Any, values: Floats) -> float:
+    """r + γV(s′)."""
+    return float(outcome["reward"] + plan["discount"] * values[outcome["successor"]] * (not outcome["terminated"]))
 
 
 @kernel
 def back_up(plan: Any, pairs: Records, outcomes: Records, values: Floats, policy: Ints, s: int) -> float:
     """V(s) ← max Q(s,a). Of equal actions, the first from π(s) on wins. Returns how far V(s) moved."""
     action_count = pairs.shape[1]
+    plan["work_left"] -= action_count
+    for untried in range(action_count):
+        if pairs[s, untried]["end"] == 0:  # the state stays at the cap
+            policy[s] = untried
+            return 0.0
     average = plan["cap"] - plan["shortfall"] / max(plan["acted_in"], 1)
     best = -np.inf
     a: Any = np.int64(policy[s])
@@ -62,5 +68,4 @@ def back_up(plan: Any, pairs: Records, outcomes: Records, values: Floats, policy
     change = best - values[s]
     values[s] = best
     plan["shortfall"] -= change
-    plan["work_left"] -= action_count
     return float(abs(change))

@@ -16,7 +16,7 @@ MEMBERS = np.array([[moves >> j & 1 for j in range(MOVES)] for moves in range(SE
 SET_SIZES = MEMBERS.sum(axis=1)
 
 SHARED_TRIES = 100.0  # what the shared chances are worth for one state and action, in tries
-BLOCKED_ODDS = 0.55  # of each further move that stays in the state
+BLOCKED_ODDS = 0.8  # of each further move that stays in the state
 COINCIDENCE_ODDS = 0.15  # of each further move to any other outcome
 FREE_CHANCE_COST = 2.1  # in log-likelihood, for each chance that an untypical state sets for itself
 
@@ -124,18 +124,18 @@ def _weigh_assignments(seen: int, log_odds: Floats, posterior: Floats) -> float:
     """Fills `posterior`, and returns the logarithm of the sum of all assignments' odds."""
     first = FIRST_ASSIGNMENT[seen]
     ways = FIRST_ASSIGNMENT[seen + 1] - first
-    log_weights = np.zeros(ways)
+    weights = np.zeros(ways)  # their logarithms at first
     largest = -np.inf  # it is divided out, so that the weights neither overflow nor all underflow
     for way in range(ways):
         for k in range(seen):
-            log_weights[way] += log_odds[k, ASSIGNMENTS[first + way, k]]
-        largest = max(largest, log_weights[way])
+            weights[way] += log_odds[k, ASSIGNMENTS[first + way, k]]
+        largest = max(largest, weights[way])
     total = 0.0
     for way in range(ways):
-        total += math.exp(log_weights[way] - largest)
-    log_total = largest + math.log(total)
+        weights[way] = math.exp(weights[way] - largest)
+        total += weights[way]
     for way in range(ways):
-        probability = math.exp(log_weights[way] - log_total)
+        probability = weights[way] / total
         for k in range(MOVES + 1):
             posterior[k, ASSIGNMENTS[first + way, k]] += probability
-    return log_total
+    return largest + math.log(total)

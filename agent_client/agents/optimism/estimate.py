@@ -7,12 +7,13 @@ import math
 from typing import Any, NamedTuple
 
 from agent_client.agents.optimism.belief import SETS, SHARED_TRIES, UNSEEN, Belief
+from agent_client.agents.optimism.rewards import denoised
 from agent_client.agents.optimism.survey import Survey
 from mdp_core.support.arrays import Floats, Ints, Records
 from mdp_core.support.jit import kernel
 
-MOVE_HOPE = 0.12  # the share of an unseen move that is taken to reach the cap
-AMBIGUITY_WEIGHT = 4.0  # in the bonus, for not knowing which move has which outcome
+MOVE_HOPE = 0.08  # the share of an unseen move that is taken to reach the cap
+STAYS_SHUT = 0.92  # the chance that a door acts like a wall at one try
 
 
 class Unseen(NamedTuple):
@@ -35,20 +36,11 @@ def count_real_tries(pair: Any, row: Records, counted: Records, successors: Ints
     for i in range(len(counted)):
         count = counted[i]["count"]
         probability = count / n
-        reward, trust = _denoised(counted[i]["reward"], count, counted[i]["terminated"], survey)
+        group = survey.groups[int(counted[i]["terminated"])]
+        reward, error = denoised(counted[i]["reward"], count, counted[i]["squared_deviations"], group)
         _write(row[i], probability, reward, successors[i], counted[i]["terminated"])
-        noise = (counted[i]["squared_deviations"] + 2 * survey.noise) / (count + 1)  # a few tries show little noise
         pair["reward"] += probability * reward
-        pair["reward_error"] += probability * probability * trust * noise / count
-
-
-@kernel
-def _denoised(reward: float, count: float, terminated: bool, survey: Survey) -> tuple[float, float]:
-    """A noisy mean reward, drawn towards the world's, and the weight that its own mean keeps."""
-    if survey.noise == 0 or terminated:  # a last reward is often a prize, and unlike the others
-        return reward, 1.0
-    trust = survey.step_spread / (survey.step_spread + survey.noise / count)
-    return survey.step_mean + trust * (reward - survey.step_mean), trust
+        pair["reward_error"] += probability * probability * error
 
 
 @kernel
@@ -73,7 +65,8 @@ def mix_in_moves(
         chance, variance = _predicted(belief.posterior, set_chances, a, k)
         ambiguity += variance
         spread += chance * (1 - chance)
-        reward, _ = _denoised(seen["reward"], seen["count"], seen["terminated"], survey)
+        group = survey.groups[int(seen["terminated"])]
+        reward, _ = denoised(seen["reward"], seen["count"], (seen["count"] - 1) * group["noise"], group)
         if belief.places[a, k] >= 0:
             outcome = row[belief.places[a, k] - first]
             extra_reward += outcome["probability"] * (outcome["reward"] - reward)
@@ -81,9 +74,10 @@ def mix_in_moves(
         else:
             _write(row[free], weight * chance, reward, seen["successor"], seen["terminated"])
             free += 1
-    for i in range(own, len(row)):
-        row[i]["reward"] += extra_reward
-    pair["chance_error"] = (1 - weight) / n + AMBIGUITY_WEIGHT * weight * weight * ambiguity / (spread + 1e-9)
+    for i in range(len(row)):
+        row[i]["probability"] /= 1 - weight * unseen  # given that the outcome is a known one
+        row[i]["reward"] += extra_reward * (i >= own)
+    pair["chance_error"] = (1 - weight) / n + weight * weight * ambiguity / (spread + 1e-9)
     return Unseen(coverage, weight * unseen, weight * math.sqrt(unseen_variance))
 
 
@@ -99,14 +93,13 @@ def _predicted(posterior: Floats, set_chances: Floats, a: int, k: int) -> tuple[
 
 
 @kernel
-def add_hope(pair: Any, row: Records, n: float, unseen: Unseen, is_blocked: bool, survey: Survey) -> None:
+def add_hope(pair: Any, n: float, unseen: Unseen, is_blocked: bool, survey: Survey) -> None:
     """Adds imagined tries with a new outcome. Some reach the cap, and the others an average state."""
-    doubt = (survey.doubt + survey.blocked_doubt * is_blocked) / math.sqrt(n)
-    doubt += survey.move_doubt * n * unseen.deviation
+    doubt = survey.doubt / n + survey.move_doubt * n * unseen.deviation
+    if is_blocked:
+        doubt += survey.blocked_doubt * STAYS_SHUT**n
     novelty = survey.novelty * (1 - unseen.coverage)
     total = n + novelty + doubt
-    for i in range(len(row)):
-        row[i]["probability"] *= n / total
     pair["to_cap"] = (n * unseen.chance * MOVE_HOPE + doubt) / total
     pair["to_average"] = (n * unseen.chance * (1 - MOVE_HOPE) + novelty) / total
 

@@ -35,30 +35,33 @@ class HopefulModel:
         self.pairs: Records = np.zeros((states, action_count), PAIR)
         self.outcomes: Records = np.zeros(0, OUTCOME)
         self._used = 0
+        self._shared: tuple[
+            Floats, Floats, float, tuple[Any, ...]
+        ]  # what `_rebuild` takes from the moves and the survey
 
     def rebuild_all(self, model: Model, moves: Moves, survey: Survey) -> None:
-        """Estimates every state afresh, which also closes the gaps between rows."""
+        """Takes on new moves and a new survey, and estimates every state afresh, which closes the gaps between rows."""
+        typical_share = moves.typical_share if survey.sharing else 0.0
+        self._shared = (moves.set_chances, moves.log_set_chances, typical_share, tuple(survey))
         self.pairs["begin"] = self.pairs["end"] = self._used = 0
-        self.rebuild(range(len(model.numbers)), model, moves, survey)
+        self.rebuild(0, len(model.numbers), model)
 
-    def rebuild(self, states: range, model: Model, moves: Moves, survey: Survey) -> None:
-        """Estimates these states afresh."""
-        room = self._used + model.outcome_count + len(states) * model.action_count * MOVES
+    def rebuild(self, first: int, end: int, model: Model) -> None:
+        """Estimates the states from `first` up to `end` afresh."""
+        counted = model.outcomes
+        room = self._used + len(counted) + (end - first) * model.action_count * MOVES
         if room > len(self.outcomes):
             self.outcomes = grown(self.outcomes[: self._used], 2 * room)
         rows = model.rows
-        counted = (rows.begin, rows.end, rows.successor, model.outcomes, model.tries)
-        shared = (moves.set_chances, moves.log_set_chances, moves.typical_share if survey.sharing else 0.0)
-        hopeful = (self.pairs, self.outcomes, self._used)
-        self._used = _rebuild(states.start, states.stop, *counted, *shared, tuple(survey), *hopeful)
+        counts = (rows.begin, rows.end, rows.successor, counted, model.tries)
+        self._used = _rebuild(first, end, *counts, *self._shared, self.pairs, self.outcomes, self._used)
 
     def without_hope(self, states: int) -> Rows:
         """The estimate alone, for the planners: each pair's known outcomes, with chances that sum to 1."""
         pairs = self.pairs[:states]
         state, action, place = row_entries(pairs["begin"], pairs["end"])
         outcomes = self.outcomes[place]
-        pair = np.ravel_multi_index((state, action), pairs.shape)
-        probability = outcomes["probability"] / np.bincount(pair, outcomes["probability"])[pair]
+        probability = outcomes["probability"]
         expected_reward = np.zeros(pairs.shape)
         np.add.at(expected_reward, (state, action), probability * outcomes["reward"])
         begin, end = row_bounds(pairs["end"] - pairs["begin"])
@@ -78,7 +81,7 @@ def _rebuild(
     set_chances: Floats,
     log_set_chances: Floats,
     typical_share: float,
-    numbers: tuple[float, ...],
+    numbers: tuple[Any, ...],
     pairs: Records,
     outcomes: Records,
     used: int,
@@ -104,5 +107,5 @@ def _rebuild(
             count_real_tries(pair, row, counted[first : first + own], successor[first : first + own], n, survey)
             unseen = mix_in_moves(pair, row, a, first, own, n, belief, set_chances, survey)
             is_blocked = own == 1 and successor[first] == s
-            add_hope(pair, row, n, unseen, is_blocked, survey)
+            add_hope(pair, n, unseen, is_blocked, survey)
     return used

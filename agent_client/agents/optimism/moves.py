@@ -13,8 +13,8 @@ from mdp_core.support.arrays import Floats, Ints, Records
 from mdp_core.support.jit import kernel
 
 FIRST_GUESS = 0.7  # the weight of "each action has a move of its own", before anything is known
-GUESS_TRIES = 0.6  # what that guess is worth
-STATES_TO_LEARN_FROM = 300
+GUESS_TRIES = 1.5  # what that guess is worth
+STATES_TO_LEARN_FROM = 200
 
 
 class Moves:

@@ -17,11 +17,11 @@ from mdp_core.support.jit import kernel
 
 WORK_PER_STEP = 600  # action values that each step may compute, on average
 MOST_SAVED_WORK = 400_000
-NEARBY_STATES = 32
+NEARBY_STATES = 20
 LIKELY = 0.03  # the least chance of an outcome that is followed
 STATES_IN_TURN = 8
 BACKUPS_PER_SURVEY = 2000
-TOLERANCE = 3e-4  # as a share of the cap
+TOLERANCE = 5e-4  # as a share of the cap
 
 
 class Planning:
@@ -42,12 +42,12 @@ class Planning:
 
     def note_change(self, s: int, values: Floats, policy: Ints) -> None:
         """Backs up a state whose model has changed. Any other state may now need planning again."""
-        back_up(self._plan, self._hopeful.pairs, self._hopeful.outcomes, values, policy, s)
+        _sweep(self._progress, self._hopeful.pairs, self._hopeful.outcomes, values, policy, s, s + 1, 1)
         self._version += 1
 
     def note_new_state(self) -> None:
         """One more state has been acted in, and counts towards the average."""
-        self._plan["acted_in"] += 1
+        self._progress["acted_in"][0] += 1
 
     def sweep(self, survey: Survey, values: Floats, policy: Ints) -> None:
         """Takes on a new survey, and backs up every state: many times in a small world, and twice in a large one."""
@@ -56,7 +56,7 @@ class Planning:
         self._plan["shortfall"] = np.sum(survey.cap - values)
         work_left = self._plan["work_left"]
         arrays = (self._progress, self._hopeful.pairs, self._hopeful.outcomes, values, policy)
-        _sweep(*arrays, max(BACKUPS_PER_SURVEY // len(values), 2))
+        _sweep(*arrays, 0, len(values), max(BACKUPS_PER_SURVEY // len(values), 2))
         self._plan["work_left"] = work_left  # surveys are so rare that their work need not be counted
         self._version += 1
 
@@ -71,11 +71,21 @@ class Planning:
 
 
 @kernel
-def _sweep(progress: Records, pairs: Records, outcomes: Records, values: Floats, policy: Ints, sweeps: int) -> None:
+def _sweep(
+    progress: Records,
+    pairs: Records,
+    outcomes: Records,
+    values: Floats,
+    policy: Ints,
+    first: int,
+    end: int,
+    sweeps: int,
+) -> None:
+    """Backs up the states from `first` up to `end`, until they settle or `sweeps` times."""
     plan = progress[0]
     for _ in range(sweeps):
         change = 0.0
-        for s in range(len(values) - 1, -1, -1):  # backwards, since later states tend to follow earlier ones
+        for s in range(end - 1, first - 1, -1):  # backwards, since later states tend to follow earlier ones
             change = max(change, back_up(plan, pairs, outcomes, values, policy, s))
         if change < TOLERANCE * plan["cap"]:
             return

@@ -78,6 +78,25 @@ def test_one_noisy_reward_does_not_hide_the_exact_costs():
     assert noisy < 1.4 * steady
 
 
+def test_noise_that_hides_the_cost_of_a_step_does_not_keep_it_wandering():
+    world = load_world("aima-4x3")
+    calm, noisy = (learn(OptimisticADP, w, 100, 30)[0].mean() for w in (world, with_noise(world, 0.3)))
+    assert noisy < 3 * calm
+
+
+def test_a_costly_step_in_short_episodes_does_not_keep_it_gambling():
+    gambles = " ".join(f"0,{a},2,0.8,1000,yes 0,{a},1,0.2,-40,no" for a in range(3))
+    _, agents, _ = learn(OptimisticADP, table_world(f"{gambles} 0,3,2,1,1000,yes 1,0,0,1,-200,no"), 300, 10)
+    assert np.mean([agent.model.tries[0, 3] for agent in agents]) > 200
+
+
+def test_it_does_not_keep_trying_the_walls_of_a_certain_maze():
+    _, agents, _ = learn(OptimisticADP, load_world("maze:slip=0"), 200, 5)
+    for agent in agents:
+        seen = agent.model.transitions()
+        assert seen["count"][seen["state"] == seen["next_state"]].mean() < 3
+
+
 def test_it_learns_through_noise_that_hides_the_cost_of_a_step():
     _, agents, masked = learn(OptimisticADP, with_noise(load_world("aima-4x3"), 0.3), 500, 10)
     assert share_near_optimal(agents, masked, 0.15) >= 0.8
