@@ -52,9 +52,13 @@ def run() -> None:
         with tempfile.TemporaryDirectory() as scratch:
             create_contest(folder := Path(scratch, "contest"), preset, "127.0.0.1:50051", tls=True)
             with Contest(folder) as contest:
+                with (
+                    throwaway_contest(contest, "final", entrants, just_started=True) as copy,
+                    sampling_memory(copy.process) as samples,
+                ):
+                    early = drive(copy.tickets, "final", seconds=1)
                 with throwaway_contest(contest, "final", entrants) as copy:
-                    with sampling_memory(copy.process) as samples:
-                        ours = drive(copy.tickets, "final", SECONDS)
+                    ours = drive(copy.tickets, "final", SECONDS)
                     held = memory(copy.process)
                     distant = drive(copy.tickets, "final", SECONDS, latency=0.05)
                 rules = contest.settings.rounds["final"]
@@ -69,9 +73,10 @@ def run() -> None:
                     bare = drive(tickets, "final", SECONDS)["messages_per_second"]
         work, rate = f"{preset}, {entrants:,} entrants", ours["messages_per_second"]
         rows.append((work, rate, "echo", bare, rate / bare, 0.5 if entrants == 300 else None))
-        errors = len(ours["errors"] + distant["errors"])
-        details.append((work, errors, ours["opening_seconds"], ours["p99_ms"], held, max(samples), minutes))
+        errors = len(early["errors"] + ours["errors"] + distant["errors"])
+        openings = (ours["opening_seconds"], early["opening_seconds"])
+        details.append((work, errors, *openings, ours["p99_ms"], held, max(samples), minutes))
     print_ratios("A contest", "messages/s", rows)
     click.echo()
-    header = ("", "errors", "seconds to open all runs", "p99 round trip, ms", "MB in play", "MB at most")
-    print_table((*header, "longest run at 50 ms, minutes"), details, decimals=1)
+    header = ("", "errors", "seconds to open all runs", "on a server just started", "p99 round trip, ms")
+    print_table((*header, "MB in play", "MB at most", "longest run at 50 ms, minutes"), details, decimals=1)

@@ -1,11 +1,13 @@
 """A throwaway copy of the contest on this machine, for a simulated class to play."""
 
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 import tomlkit
 
 from env_server.contest.admin.rounds import open_round
@@ -22,6 +24,10 @@ from mdp_core.protocol.addresses import DEFAULT_HOST, join_address
 from mdp_core.protocol.ticket import Ticket
 from mdp_core.support.processes import start_server, stop_child
 
+MOST_WAITING = 120  # seconds
+LOOK_SECONDS = 1.5  # longer than the server takes to notice that it is idle
+IDLE_SHARE = 0.1  # of one core
+
 
 class ThrowawayContest(NamedTuple):
     """The simulated class's tickets, and the id of the server's process."""
@@ -31,8 +37,13 @@ class ThrowawayContest(NamedTuple):
 
 
 @contextmanager
-def throwaway_contest(contest: Contest, round_name: str, entrants: int) -> Iterator[ThrowawayContest]:
-    """Serves the round on loopback, with its own secrets and store, on the same disk as the real one."""
+def throwaway_contest(
+    contest: Contest, round_name: str, entrants: int, just_started: bool = False
+) -> Iterator[ThrowawayContest]:
+    """Serves the round on loopback, with its own secrets and store, on the same disk as the real one.
+
+    A real server runs for a while before its round opens. So this one gets time to draw ahead, unless `just_started`.
+    """
     round_ = State(contest).round(round_name)
     if round_.judged:
         raise UserError(f"The round {round_name!r} is judged, so nobody plays it on a server. Try `contest check`.")
@@ -51,6 +62,22 @@ def throwaway_contest(contest: Contest, round_name: str, entrants: int) -> Itera
             open_round(copy, round_name, minutes=24 * 60)
         server, _ = start_server(["contest", "serve", "--board-port", 0, "--", folder])
         try:
+            if not just_started:
+                _wait_until_idle(psutil.Process(server.pid))
             yield ThrowawayContest(tickets, server.pid)
         finally:
             stop_child(server)
+
+
+def _wait_until_idle(server: psutil.Process) -> None:
+    deadline = time.monotonic() + MOST_WAITING
+    with suppress(psutil.Error):  # if the server has died, the simulated class will say so
+        while time.monotonic() < deadline:
+            before = _cpu_seconds(server)
+            time.sleep(LOOK_SECONDS)
+            if _cpu_seconds(server) - before < IDLE_SHARE * LOOK_SECONDS:
+                return
+
+
+def _cpu_seconds(server: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in server.children(recursive=True))

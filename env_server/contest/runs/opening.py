@@ -12,6 +12,7 @@ from env_server.contest.runs.score import score_of
 from env_server.contest.runs.sealing import playable_source, seal_round
 from env_server.contest.runs.secret_worlds import SecretWorlds
 from env_server.contest.runs.sources import WorldSource
+from env_server.contest.runs.spares import Spare
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.runs import DamagedRunError, StoredRun
@@ -36,14 +37,13 @@ def try_round(contest: Contest, state: State, round_: Round) -> SecretWorlds:
     return worlds
 
 
-def open_run(contest: Contest, state: State, round_: Round, entrant: int, request_id: str) -> Run:
+def open_run(contest: Contest, state: State, round_: Round, entrant: int, request_id: str, spare: Spare | None) -> Run:
     """The entrant's run in a scored round, opened if need be, or a new practice run. It is ready for a step."""
     store = contest.store
     if existing := existing_run(store, round_, entrant, request_id):
         return load_run(store, existing.id)
     source = playable_source(contest, state, round_)
-    worlds = source.draw(round_.rules.lanes)
-    archive = worlds.pack()
+    worlds, archive = _worlds_for_run(source, round_.rules.lanes, spare)
     previous = next(iter(store.runs.latest(entrant, round_.name, most=1)), None)
     if previous and round_.rules.practice:
         with suppress(DamagedRunError):
@@ -74,6 +74,14 @@ def existing_run(store: Store, round_: Round, entrant: int, request_id: str) -> 
     if not round_.rules.practice:
         return round_.current_run(store, entrant)
     return store.runs.requested(entrant, round_.name, request_id) if request_id else None
+
+
+def _worlds_for_run(source: WorldSource, lanes: int, spare: Spare | None) -> tuple[SecretWorlds, bytes]:
+    """Also packed. A spare is of no use if the round's rules or files have changed since it was drawn."""
+    if spare and spare.source_digest == source.digest:
+        return SecretWorlds.unpack(spare.archive), spare.archive
+    worlds = source.draw(lanes)
+    return worlds, worlds.pack()
 
 
 def _begin_round(contest: Contest, state: State, round_: Round, source: WorldSource) -> None:

@@ -1,5 +1,6 @@
 """Where a round's worlds come from: the seal once the round has begun, and until then the folder."""
 
+import hashlib
 import secrets
 from collections.abc import Callable
 from functools import cache, cached_property, lru_cache
@@ -84,6 +85,11 @@ class WorldSource:
     def archive(self) -> bytes:
         """What the seal must keep, so that the round no longer needs the folder's files."""
         return pack_listed(self._listed)
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for two sources that draw alike, such as a round's before and after its seal."""
+        return hashlib.sha256(self._rules.model_dump_json().encode() + self.archive()).hexdigest()
 
     @cached_property
     def most_lanes(self) -> int:

@@ -13,6 +13,7 @@ from env_server.contest.server import jobs
 from env_server.contest.server.gate import Gate, find_round, require_open
 from env_server.contest.server.journal import Journal
 from env_server.contest.server.loaded_runs import LoadedRun, LoadedRuns
+from env_server.contest.server.stock import Stock
 from env_server.contest.server.turns import Turns
 from env_server.contest.server.worker import CANNOT_WRITE, Worker, one_process
 from env_server.contest.state.rounds import Round
@@ -36,6 +37,7 @@ class ContestRuns:
         self._turns = Turns()
         self._loaded = LoadedRuns(contest.store)
         self._worker = Worker(contest, new_executor)
+        self.stock = Stock(self._worker)
         self._journal = Journal(contest.folder, self._loaded.forget)
 
     def warm_up(self) -> None:
@@ -117,7 +119,7 @@ class ContestRuns:
             return existing.id
         self._loaded.forget_round(entrant, round_name)  # the new run closes them, and they must take no step meanwhile
         self._log("%s plays %s", self._gate.state.enrolled.entrants[entrant].alias, round_name)
-        opening = self._worker.do(jobs.open_and_load, entrant, round_name, request_id)
+        opening = self._worker.do(jobs.open_and_load, entrant, round_name, request_id, self.stock.take(round_name))
         return await self._turns.run(entrant, self._keep(opening))
 
     async def _find(self, caller: Caller, run_id: str) -> LoadedRun:

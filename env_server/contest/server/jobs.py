@@ -10,6 +10,7 @@ from env_server.contest.runs.opening import StaleStateError, open_run, try_round
 from env_server.contest.runs.score import score_of
 from env_server.contest.runs.sealing import playable_source
 from env_server.contest.runs.sources import source_of
+from env_server.contest.runs.spares import Spare
 from env_server.contest.server.gate import find_round, require_open
 from env_server.contest.state.state import State
 from env_server.contest.store.runs import DamagedRunError, StoredRun
@@ -40,14 +41,14 @@ def warm_up(contest: Contest) -> list[str]:
     return faults
 
 
-def open_and_load(contest: Contest, entrant: int, round_name: str, request_id: str) -> Run:
+def open_and_load(contest: Contest, entrant: int, round_name: str, request_id: str, spare: Spare | None) -> Run:
     """The run comes loaded, or its first step would wait behind everyone else's opening."""
     while True:
         state = State(contest)
         round_ = find_round(state, round_name)
         require_open(round_, entrant)
         with suppress(StaleStateError):
-            return open_run(contest, state, round_, entrant, request_id)
+            return open_run(contest, state, round_, entrant, request_id, spare)
 
 
 def load(contest: Contest, run_id: str) -> Run:

@@ -31,6 +31,10 @@ class Processes:
         self._unfinished = 0
         self._last_rush = 0.0
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._unfinished
+
     def run_now(self, job: Callable[[], Result]) -> Result:
         """Blocks, so it is for use before the server listens."""
         return self._processes[0].executor.submit(job).result()
@@ -47,8 +51,8 @@ class Processes:
             self._unfinished -= 1
 
     def end_idle_helper(self) -> None:
-        is_idle = not self._unfinished and time.monotonic() - self._last_rush >= HELPER_IDLE_SECONDS
-        if is_idle and len(self._processes) > 1:
+        rush_is_over = time.monotonic() - self._last_rush >= HELPER_IDLE_SECONDS
+        if self.is_idle and rush_is_over and len(self._processes) > 1:
             self._processes.pop().executor.shutdown(wait=False)
             self._room = asyncio.Semaphore(JOBS_AT_ONCE)
 

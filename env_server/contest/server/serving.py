@@ -25,6 +25,7 @@ class Serving(NamedTuple):
     def tick(self) -> None:
         """The upkeep that is due about once a second."""
         on_loop(self.runs.tick())
+        on_loop(self.runs.stock.tick())
         self.board.keep_alive()
 
 

@@ -36,6 +36,10 @@ class Worker:
         self._processes = Processes(new_executor)
         self._log = QuietLog(logging.ERROR)
 
+    @property
+    def is_idle(self) -> bool:
+        return self._processes.is_idle
+
     def warm_up(self) -> None:
         """Also proves that the rounds can be played."""
         faults = self._processes.run_now(
