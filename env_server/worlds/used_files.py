@@ -12,7 +12,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import env_server
 import mdp_core
 
 CACHE_SUFFIXES = (".pyc", ".nbi", ".nbc")  # Python's and numba's
@@ -90,7 +89,7 @@ def _is_users(path: Path) -> bool:
 @cache
 def _installed_places() -> list[Path]:
     standard_library = [os.path.dirname(os.__file__), os.path.join(sys.base_prefix, "DLLs")]
-    ours = [*env_server.__path__, *mdp_core.__path__]
+    ours = [str(Path(__file__).parents[1]), *mdp_core.__path__]
     packages = [*site.getsitepackages(), site.getusersitepackages()]
     system = ["/proc", "/sys", "/etc", "/usr/share"]
     places = [*standard_library, *ours, *packages, *system]

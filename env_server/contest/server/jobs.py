@@ -1,8 +1,10 @@
 """The slow jobs of a contest's server. Each runs in the worker, with a connection of its own."""
 
 import math
+import threading
 from contextlib import suppress
 
+from env_server.contest import clock
 from env_server.contest.folder.contest import Contest
 from env_server.contest.results.standings import ended_at
 from env_server.contest.runs import replay
@@ -16,6 +18,8 @@ from env_server.contest.state.state import State
 from env_server.contest.store.runs import DamagedRunError, StoredRun
 from env_server.server.run import Run, report_task
 from mdp_core.errors import UserError
+
+_kept = threading.local()  # lasts as long as the worker
 
 
 def warm_up(contest: Contest) -> list[str]:
@@ -44,7 +48,7 @@ def warm_up(contest: Contest) -> list[str]:
 def open_and_load(contest: Contest, entrant: int, round_name: str, request_id: str, spare: Spare | None) -> Run:
     """The run comes loaded, or its first step would wait behind everyone else's opening."""
     while True:
-        state = State(contest)
+        state = _current_state(contest)
         round_ = find_round(state, round_name)
         require_open(round_, entrant)
         with suppress(StaleStateError):
@@ -61,7 +65,7 @@ def history(contest: Contest, run_id: str, first: int, mark: replay.Bookmark | N
 
 def describe_task(contest: Contest, round_name: str) -> bytes:
     """An encoded ResetResponse with what every run of the round has in common. No run is opened."""
-    state = State(contest)
+    state = _current_state(contest)
     round_ = find_round(state, round_name)
     source = source_of(contest, round_) if round_.seal else playable_source(contest, state, round_)
     response = report_task(source.draw(lanes=1).masked, round_.rules.lanes, round_.rules.episodes)
@@ -81,3 +85,12 @@ def public_score(contest: Contest, run: StoredRun) -> float | None:
             score = score_of(contest.store, run, last)
             return score.score if score else None
     return None
+
+
+def _current_state(contest: Contest) -> State:
+    """Reading the state takes longer the larger the class is, so it is read again only after a change."""
+    state: State | None = getattr(_kept, "state", None)
+    if state is None or state.last_event != contest.store.log.last_number() or state.settings != contest.settings:
+        state = _kept.state = State(contest)
+    state.now = clock.now()
+    return state
