@@ -23,7 +23,7 @@ from mdp_core.formats.tables import table_bytes
 
 CONTEST_LATER = (
     "The contest's {points:g} points are not in this total. They come from secret worlds, and are shown once you can "
-    "no longer hand in. `agent-client check my_agent.py` plays your agent in public worlds."
+    "no longer hand in. Until then, try your agent in public worlds with: agent-client check my_agent.py"
 )
 
 
