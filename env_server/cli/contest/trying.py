@@ -32,7 +32,7 @@ def rehearse(
     from env_server.contest.rehearsal.throwaway import throwaway_contest
 
     round_name = chosen_round(contest, round_name, only_looking=True)
-    note(f"Opening {entrants} runs of {round_name} at once, then playing for up to {seconds:g} s…")
+    note(f"Drawing ahead, opening {entrants} runs of {round_name} at once, and playing for up to {seconds:g} s…")
     with throwaway_contest(contest, round_name, entrants) as copy:
         found = drive(copy.tickets, round_name, seconds, latency / 1000)
     if as_json:
