@@ -36,9 +36,9 @@ class Meter:
     def sample(self) -> None:
         processes = descendants()
         cpu_before = self.cpu_seconds
-        computing = self._sample_processes(processes)
+        self._sample_processes(processes)
         being_served = self._is_being_served(processes)
-        if not (computing or being_served) and self.cpu_seconds == cpu_before:
+        if self.cpu_seconds == cpu_before and not being_served and not any(map(_is_ready, processes)):
             self.idle_seconds += INTERVAL * _free_share()
         if self.launch.scratch and self.limits.disk_mb < math.inf:
             named = folder_bytes(self.launch.scratch, self.limits.disk_mb * MB + self._given) - self._given
@@ -76,13 +76,11 @@ class Meter:
         self._caller_seconds = caller_seconds
         return served
 
-    def _sample_processes(self, processes: list[psutil.Process]) -> bool:
-        """Returns whether one of them is computing, or is ready to and waits for a core."""
+    def _sample_processes(self, processes: list[psutil.Process]) -> None:
         own = os.times()
         cpu_seconds = own.children_user + own.children_system
         memory = 0
         tasks = -self.launch.own_processes
-        computing = False
         for process in processes:  # parents come first, so a child that ends meanwhile is not counted twice
             with suppress(psutil.Error), process.oneshot():
                 times = process.cpu_times()
@@ -90,14 +88,12 @@ class Meter:
                 cpu_seconds += times.user + times.system + times.children_user + times.children_system
                 memory += process.memory_info().rss
                 tasks += process.num_threads()
-                computing = computing or _is_ready(process)
         self.cpu_seconds = max(self.cpu_seconds, cpu_seconds, sum(self.seen.values()))
         self.tasks = max(self.tasks, tasks)
         if memory > self.limits.memory_mb * MB and sys.platform == "linux":
             with self.launch.as_its_user():
                 memory = sum(map(_own_memory, processes))
         self.peak_memory = max(self.peak_memory, memory)
-        return computing
 
 
 def descendants() -> list[psutil.Process]:
@@ -124,7 +120,7 @@ def _thread_files(pid: int, name: str) -> list[bytes]:
 
 
 def _is_ready(process: psutil.Process) -> bool:
-    """Elsewhere than on Linux, a process's status does not tell, and only its CPU time shows that it computes."""
+    """Whether it computes or waits for a core. Only Linux tells: elsewhere, its CPU time has to show that."""
     return any(stat.rpartition(b") ")[2].startswith(b"R") for stat in _thread_files(process.pid, "stat"))
 
 
