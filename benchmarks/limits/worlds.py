@@ -123,7 +123,7 @@ ROWS = {
     "arrays-quantecon": Row(
         4_000_000, _arrays("from_quantecon(np.arange(n), moves, 0.9, np.arange(n), np.zeros(n, int))"), TOO_MANY_STATES
     ),
-    "gym-states": Row(4_000_000, _gym_world, TOO_MANY_STATES),
+    "gym-states": Row(4_000_000, _gym_world, TOO_MANY_STATES, memory_gb=8),
     "family-file": Row(1_000_000, _family_file, "1,000,000 bytes"),
     "family-city": _built_in("city:size={}", 30, tenth=9),
     "family-maze": _built_in("maze:keys=5,size={}", 20, tenth=7),
