@@ -1,5 +1,6 @@
 """`env-server serve`."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +38,11 @@ def serve(
     **given: Any,
 ) -> None:
     """Serve WORLD (grid-city by default) until Ctrl-C."""
+    gc.disable()  # what the libraries make is never garbage, and walking it would take a tenth of the start
     from env_server.server import listener
 
+    gc.freeze()
+    gc.enable()
     if (tls_cert is None) != (tls_key is None):
         raise UserError("TLS needs both --tls-cert and --tls-key.")
     tls = listener.Tls(tls_cert, tls_key) if tls_cert and tls_key else None

@@ -38,6 +38,8 @@ class Commands(click.Group):
         exit_with_parent()
         os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its log lines repeat our messages, cryptically
         os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+        # NumPy's idle threads wait for 2²⁰ cycles. Left alone, they keep the other process from a core for 50 ms.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
         try:
             with printing_input_notes():
                 return super().invoke(ctx)
