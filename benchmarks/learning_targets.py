@@ -25,7 +25,7 @@ BETAS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3)
 DECAYS = (0.9, 0.99)
 LOCK_IN_SEEDS = 300
 CLEARLY_WORSE = 0.1  # as a share of the optimal return
-NOISES = (1e-5, 1e-2)
+NOISES = (0.001, 0.03, 0.1)  # standard deviations, as shares of the highest reward
 
 
 class Trial(NamedTuple):
@@ -95,10 +95,11 @@ def against_noise() -> None:
     for name, trial in trials().items():
         quick = trial._replace(seeds=trial.seeds // 3)
         calm = quick.regret(OptimisticADP)
-        noisy = [quick._replace(world=with_noise(trial.world, noise)).regret(OptimisticADP) for noise in NOISES]
+        prize = abs(trial.world.mdp.reward.max())
+        noisy = [quick._replace(world=with_noise(trial.world, share * prize)).regret(OptimisticADP) for share in NOISES]
         rows.append([name, *(f"{regret / calm:.2f}×" for regret in noisy)])
     click.echo("\nRegret with noise in the rewards, relative to none\n")
-    print_table(("world", *(f"σ = {noise:g}" for noise in NOISES)), rows)
+    print_table(("world", *(f"σ = {share:.1%}" for share in NOISES)), rows)
 
 
 def against_size() -> None:
