@@ -107,7 +107,7 @@ ROWS = {
     "trials-pairs": Row(20_000_000, _trials, "over 20,000,000"),
     "table-rows": Row(5_000_000, _table, "5,000,000 rows"),
     "workbook": Row(500_000_000, _workbook, "500,000,000 bytes", slack=100_000),
-    "garnet": Row(50_000_000, _garnet(40, "branching=10"), "50,000,000", memory_gb=8),
+    "garnet": Row(50_000_000, _garnet(40, "branching=10"), "50,000,000"),
     "noise-reward": Row(50_000_000, _garnet(320, "branching=10", "--reward-noise", 1), "50,000,000"),
     "noise-action": Row(
         50_000_000,
