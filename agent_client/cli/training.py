@@ -17,7 +17,7 @@ from mdp_core.support.processes import exit_without_collecting
 
 COUNT = click.IntRange(1, 2**32 - 1)
 AGENT_HELP = f"{', '.join(BUILT_IN)}, file.py:Class or module:Class.  [default: {DEFAULT_AGENT}]"
-RESUME_ADVICE = "No step is lost. Mend your code and run the same command, and the run goes on from where it stands."
+RESUME_ADVICE = "No step is lost. When you are ready, run the same command, and the run goes on from where it stands."
 
 agent_options = options(
     click.option("--agent", metavar="AGENT", help=AGENT_HELP),

@@ -12,14 +12,16 @@ from agent_client.training.tracebacks import user_frames
 
 @contextmanager
 def running_user_code(as_json: bool, advice: str = "") -> Iterator[None]:
-    """Keeps its prints out of the JSON. Any error in it ends the command with its own traceback, and then `advice`.
+    """Keeps its prints out of the JSON. Any error in it ends the command with its own traceback.
 
+    `advice` is printed after such an error, and after Ctrl-C.
     Left to itself, click would hide some kinds of error, and `sys.exit()` would look like success.
     """
     try:
         with redirect_stdout(sys.stderr if as_json else sys.stdout):
             yield
     except KeyboardInterrupt:
+        _advise(advice)
         raise
     except BaseException as error:
         frames = user_frames(error.__traceback__)
@@ -28,6 +30,10 @@ def running_user_code(as_json: bool, advice: str = "") -> Iterator[None]:
         if frames is None and not isinstance(error, SyntaxError):
             raise
         traceback.print_exception(type(error), error, frames)
-        if advice:
-            click.echo(f"\n{advice}", err=True)
+        _advise(advice)
         raise click.exceptions.Exit(1) from None
+
+
+def _advise(advice: str) -> None:
+    if advice:
+        click.echo(f"\n{advice}", err=True)

@@ -75,8 +75,9 @@ def test_the_callers_global_generators_are_left_as_they_were(ticket):
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
 
 
-def test_a_crash_in_a_scored_round_says_how_to_go_on(ticket):
-    write("mine.py", "from agent_client import Agent\nclass Mine(Agent):\n    def actuate(self, state): return {}[1]")
+@pytest.mark.parametrize(("body", "sign"), [("return {}[1]", "KeyError"), ("raise KeyboardInterrupt", "")])
+def test_a_crash_or_ctrl_c_in_a_scored_round_says_how_to_go_on(ticket, body, sign):
+    write("mine.py", f"from agent_client import Agent\nclass Mine(Agent):\n    def actuate(self, state): {body}")
     command = ["-m", "agent_client", "play", "--ticket", ticket, "--round", "final", "--agent", "mine.py:Mine"]
     said = python(*command, check=False).stderr
-    assert said.index("KeyError") < said.index("run the same command")
+    assert "run the same command" in said[said.index(sign) :]
