@@ -6,7 +6,7 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
-import openpyxl
+import openpyxl  # type: ignore[import-untyped]
 
 from benchmarks.limits.submissions import zipped
 from benchmarks.limits.trial import CLIENT, SERVER, Command, Row
