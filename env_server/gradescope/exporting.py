@@ -43,7 +43,7 @@ def export_round(contest: Contest, round_name: str, path: Path, minutes: float, 
             round_ = State(contest).round(round_name)
         contest.record(ACTION, round_name=round_name, reason=rules_label(round_))
         content = archive_bytes(_carried(contest, round_, minutes))
-        earlier = Outputs(contest.store, "an autograder").write_version(path, content, is_autograder)
+        earlier = Outputs(contest.store, f"an autograder of {round_name!r}").write_version(path, content, is_autograder)
     return Export(round_.rules.homework, unsealed is not None, earlier)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from datetime import datetime
 
 import tomlkit
 
@@ -16,21 +17,34 @@ from mdp_core.formats.world_settings import names_in
 OPENING = "# /// homework"
 CLOSING = "# ///"
 MARK = re.compile(r"^[ \t]*#[ \t]*///(?P<opens>[ \t]*homework)?[^\S\n]*$", re.MULTILINE)
+DEADLINE = "The deadline is "
 MAX_BLOCK = 30_000  # characters
 
 
-def handout(settings: HomeworkSettings, title: str = "Adaptive dynamic programming") -> dict[str, str]:
+def handout(
+    settings: HomeworkSettings, title: str = "Adaptive dynamic programming", deadline: datetime | None = None
+) -> dict[str, str]:
     """The text of README.md and of the skeleton, by file name. Neither names a secret world."""
     public = for_students(settings)
     values = {
         "settings": public,
         "parts": public.parts,
         "title": " ".join(title.split()),
+        "deadline": _deadline_line(deadline),
         "same_family": public.world == settings.world,
         "worlds": names_in(public.world),
         "block": settings_block(public),
     }
     return {name: render(__package__, f"{name}.jinja", **values) for name in ("README.md", MAIN)}
+
+
+def _deadline_line(deadline: datetime | None) -> str:
+    return DEADLINE + (f"{deadline:%Y-%m-%d at %H:%M (%Z)}." if deadline else "announced in your course.")
+
+
+def has_other_deadline(readme: str, deadline: datetime | None) -> bool:
+    """False if the instructor has deleted that line, or begun it in other words."""
+    return any(line.startswith(DEADLINE) and line != _deadline_line(deadline) for line in readme.splitlines())
 
 
 def settings_block(settings: HomeworkSettings) -> str:

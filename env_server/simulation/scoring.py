@@ -19,6 +19,7 @@ from mdp_core.support.statistics import student_quantile
 
 LEAST_HEADROOM = 0.02  # the share by which a world's optimum must beat blind play
 REPLAYED_AT_ONCE = 1_000_000  # steps × lanes; the trace of each takes about 70 bytes
+WIDEST_MARGIN = 50  # beyond which an interval is wider than the whole scale
 
 
 class Baselines(NamedTuple):
@@ -46,6 +47,11 @@ class Baselines(NamedTuple):
         family = _family_numbers(np.broadcast_to(self.family, lanes))  # all lanes may share one world
         degrees = lanes - (int(family.max()) + 1)
         return float(scores.mean()), student_quantile(degrees) * run_deviation(scores, family, lanes)
+
+
+def margin_to_show(margin: float | None) -> float | None:
+    """None where it would say nothing, as on two or three lanes."""
+    return margin if margin is not None and margin <= WIDEST_MARGIN else None
 
 
 def run_deviation(scores: Floats, families: Sequence[str] | Ints, lanes: int) -> float:

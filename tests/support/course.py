@@ -1,9 +1,11 @@
 """A homework in a scratch folder, run through its real commands."""
 
+import os
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from env_server.contest import clock
 from tests.support.archives import write_zip
 from tests.support.classroom import Classroom, read_csv
 from tests.support.helpers import env_server, write
@@ -37,7 +39,7 @@ class Course(Classroom):
     def download(self, files):
         """A zip of these texts. A name without a slash or a dot stands for that person's my_agent.py."""
         named = {name if {"/", "."} & set(name) else f"{name}/my_agent.py": text for name, text in files.items()}
-        return write_zip(Path(f"download-{next(self._downloads)}.zip"), named)
+        return downloaded_now(write_zip(Path(f"download-{next(self._downloads)}.zip"), named))
 
     def judge(self, files=None, *options):
         download = [] if files is None else [self.download(files)]
@@ -55,6 +57,12 @@ class Course(Classroom):
     def pages(self, folder="feedback"):
         self.judge(None, "--feedback", folder)
         return {row["id"]: Path(folder, row["file"]).read_text("utf-8") for row in read_csv(f"{folder}/index.csv")}
+
+
+def downloaded_now(path):
+    """By the contest's clock."""
+    os.utime(path, (clock.now(),) * 2)
+    return path
 
 
 def listed(report, name):

@@ -64,7 +64,18 @@ def extend(
     else:
         raise UserError("Give WHO with either --minutes or --until, or give --from FILE alone.")
     _report_extensions(extended, round_name)
+    _note_full_feedback(contest, extended, round_name)
     say_how_to_undo(contest, extended.entry)
+
+
+def _note_full_feedback(contest: "Contest", extended: "Extended", round_name: str) -> None:
+    from env_server.contest.judging.disclosure import shown_programs
+
+    if people := [person for person, _ in extended.granted if shown_programs(contest.store, round_name, person)]:
+        click.echo(
+            f"A feedback page with graded inputs has been written for {named(people)}. If they have seen it, "
+            "`contest restart` draws a new test for everyone."
+        )
 
 
 def _report_extensions(extended: "Extended", round_name: str) -> None:

@@ -45,6 +45,11 @@ def roster(
     if enrolment.issued:
         whose = "their tickets" if len(enrolment.issued) == enrolment.new else f"{len(enrolment.issued)} new tickets"
         click.echo(f"{tickets} is the only copy of {whose}, for {contest.settings.address}.")
+    if lacking := sum(not ticket.email for ticket in enrolment.issued):
+        click.echo(
+            f"{lacking} of them have no email in it. --email-domain makes emails from usernames: to use it, undo this "
+            "import and run it again."
+        )
     for entrant, members in teams:
         click.echo(f"  Team {entrant.team}: {', '.join(member.label for member in members)}")
     _report_differences(contest, enrolment, round_name)

@@ -57,10 +57,12 @@ def _note_stale_handouts(contest: "Contest") -> None:
     from env_server.contest.state.state import State
 
     for round_ in State(contest).rounds.values():
-        if round_.judged and not round_.is_revealed and is_stale(contest.folder, round_.name, round_.rules):
+        if not round_.judged or round_.is_revealed:
+            continue
+        if is_stale(contest.folder, contest.settings, round_.name, round_.rules):
             folder = handout_folder(contest.folder, round_.name)
             again = suggestion(contest, "handout", "--round", round_.name)
-            note(f"{folder} is stale: it describes other rules than those of {round_.name}. Write it again: {again}")
+            note(f"{folder} is stale: the rules or the deadline of {round_.name} have changed. Write it again: {again}")
 
 
 def chosen_judged_round(contest: "Contest", round_name: str | None) -> str:
@@ -105,7 +107,7 @@ def say_how_to_undo(contest: "Contest", entry: int | None) -> None:
 
 def note_kept_file(path: Path, kept_as: Path | None) -> None:
     if kept_as:
-        note(f"The earlier {path} had been edited, or was not written from this folder. It is kept as {kept_as}.")
+        note(f"The earlier {path} had been edited, or is of another round or contest. It is kept as {kept_as}.")
 
 
 def named(people: Iterable["StoredPerson"]) -> str:

@@ -29,7 +29,7 @@ def log(contest: "Contest", n: int | None, as_json: bool) -> None:
         return
     for event in events:
         click.echo(f"{event.number:>3}  {event.time}  {event.author or '-'}  {event.headline}")
-        for line in event.details(everything=n is not None):
+        for line in event.details(contest.folder, everything=n is not None):
             click.echo(f"       {line}")
 
 
@@ -43,6 +43,6 @@ def undo(contest: "Contest", n: int | None) -> None:
     undone, entry = undo.undo(contest, n)
     described = {event.number: event for event in described_log(contest)}
     click.echo(f"Took back entry {undone.number}: {described[undone.number]._replace(undone_by=None).headline}")
-    for line in described[entry].details():
+    for line in described[entry].details(contest.folder):
         click.echo(f"  {line}")
     click.echo(f"To do it again: {suggestion(contest, 'undo', entry)}")

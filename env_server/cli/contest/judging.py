@@ -1,5 +1,6 @@
 """Commands on judged rounds: judge, handout and collect."""
 
+import math
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ import click
 from env_server.cli.contest.common import FOLDER, chosen_judged_round, named, on_contest, round_option, suggestion
 from env_server.cli.contest.judging_report import Report
 from mdp_core.display import terminal
-from mdp_core.display.commands import json_option
+from mdp_core.display.commands import confirm, json_option, yes_option
 from mdp_core.display.terminal import note
 from mdp_core.errors import UserError
 from mdp_core.support.shell import command_line
@@ -28,10 +29,12 @@ DASK_PATIENCE = 600  # seconds, for a cluster's first worker
 @click.option("--ignore", multiple=True, metavar="SUBMISSION", help="Say that it is from nobody in the class.")
 @click.option("--again", multiple=True, metavar="WHO", help="Run their code again, although it has not changed.")
 @click.option("--new-rules", is_flag=True, help="Replace the sealed rules by those in contest.toml, for everyone.")
+@click.option("--up-to-date", is_flag=True, help="Say that a download which seems old has all work handed in so far.")
 @click.option(
     "--workers", type=click.IntRange(1, 61), metavar="N", help="Programs at a time.  [default: the cores, up to 8]"
 )
 @click.option("--dask", metavar="ADDRESS", help="Judge on this Dask scheduler's cluster.")
+@yes_option
 @json_option
 def judge(
     contest: "Contest",
@@ -42,14 +45,17 @@ def judge(
     ignore: tuple[str, ...],
     again: tuple[str, ...],
     new_rules: bool,
+    up_to_date: bool,
     workers: int | None,
     dask: str | None,
+    yes: bool,
     as_json: bool,
 ) -> None:
     """Judge a course system's zip, or a folder of ID/my_agent.py, in a sandbox.
 
     Only what is new or has changed is run. Without SUBMISSIONS, it goes on with the stored code.
     """
+    from env_server.contest.judging.assignment import is_of_another_assignment
     from env_server.contest.judging.claims import Decisions
     from env_server.contest.judging.feedback_pages import feedback_outputs, write_feedback
     from env_server.contest.judging.intake import Order
@@ -61,7 +67,15 @@ def judge(
     if feedback:
         feedback_outputs(contest, round_name).prepare_folder(feedback)
     download = read_download(submissions) if submissions else None
-    order = Order(download, Decisions(assign, ignore), again, new_rules)
+    decisions = Decisions(assign, ignore)
+    if download and is_of_another_assignment(contest, round_name, download, decisions):
+        confirm(
+            f"Moodle's participant numbers in {submissions} are not those of the earlier downloads of {round_name}, "
+            "so it seems to be of another assignment. Judge it anyway?",
+            yes,
+        )
+    downloaded_at = submissions.stat().st_mtime if submissions and submissions.is_file() else math.inf
+    order = Order(download, decisions, again, new_rules, downloaded_at, up_to_date)
     secrets = tuple(filter(None, (submissions, feedback)))
     machines = Machines(partial(executor, workers, dask, DASK_PATIENCE, note), dask is None, secrets)
     try:
@@ -97,7 +111,7 @@ def handout(contest: "Contest", round_name: str | None) -> None:
     if not round_.seal:
         playable_source(contest, state, round_).draw(lanes=1)  # a fault in the settings must not reach the class
     written = write_handout(contest.folder, contest.settings, round_.name, round_.rules)
-    click.echo(f"Wrote the handout of {round_.name} to {written.folder}. It holds no secret.")
+    click.echo(f"Wrote the handout of {round_.name} to {written.folder}. Its two files hold no secret.")
     if written.earlier:
         click.echo(f"The earlier one, with any edits of yours, is kept as {written.earlier}.")
 

@@ -10,6 +10,7 @@ import click
 
 from env_server.cli.contest.common import named, say_how_to_undo, suggestion
 from env_server.cli.contest.judged_rows import change_of_score, explain_missing, judged_columns, limits_passed
+from env_server.cli.contest.judging_sections import NAMES_ONLY, SECTIONS
 from env_server.contest.clock import when
 from env_server.homework.display import printable
 
@@ -21,40 +22,6 @@ if TYPE_CHECKING:
     from env_server.contest.results.gradebook import Result
     from env_server.contest.store.people import StoredPerson
     from env_server.submissions import Download
-
-TAKE_ANYWAY = "To take it anyway, add --assign SUBMISSION WHO."
-# A heading and a remedy for each of the report's lists, in the order in which they are shown.
-SECTIONS = {
-    "unmatched": (
-        "Unmatched",
-        "Import the course system's own class list with `contest roster`, or use --assign or --ignore.",
-    ),
-    "ambiguous": ("Ambiguous", "Say whose it is, or which one counts, with --assign."),
-    "unowned": ("Files that are part of no submission", "If one is someone's work, judge it as ID/my_agent.py."),
-    "unreadable": ("Unreadable, so 0", "They can hand in again, or you can mend it in the unpacked download."),
-    "unusable": ("Unreadable, so their earlier submission stays", TAKE_ANYWAY),
-    "older": ("Not taken, because it is older than the stored one", TAKE_ANYWAY),
-    "voided": ("Not taken, because you voided it", TAKE_ANYWAY),
-    "after_reveal": ("Not taken, because the worlds have been revealed", "`contest adjust` can set a score."),
-    "dropped": ("Stored but not judged, because they have been dropped", "`contest undo` brings a person back."),
-    "ignored": ("Ignored, as you asked", "--assign takes that back."),
-    "taken_back": ("No longer counted for them, as you asked", "Judge their own download again if they have one."),
-    "absent": ("Not in this download, so their earlier submission stays", "`contest void` sets one aside."),
-    "late": ("Late", "They count in full. Take a penalty in the course system, or use `contest extend` or `adjust`."),
-    "maybe_late": ("Late in Canvas, but with an extension here", "The download has no times, so look in Canvas."),
-    "missing": ("Missing", "Judge a later download, or use `contest extend` or `contest adjust --excuse`."),
-    "over_limit": (
-        "Stopped at a limit",
-        "Correct code may be slow on this machine. To allow more, edit contest.toml and add --new-rules.",
-    ),
-    "maybe_older": (
-        "Lower than before, and the download does not prove that it is newer",
-        "If you gave an old download, use `contest undo`, or judge the newer one with --assign.",
-    ),
-    "changed": ("Scores that have changed", ""),
-    "failed": ("Not judged, through no fault of theirs", ""),
-}
-NAMES_ONLY = ("absent", "missing")  # these can be most of the class
 
 Item = dict[str, Any]
 
@@ -79,6 +46,7 @@ class Report:
             "judged": self.judging.programs_run,
             "graded": self._graded(),
             "new_rules": self.judging.intake.has_new_rules,
+            "outdated": self.judging.intake.is_outdated,
             "entry": self.judging.intake.entry,
             "feedback_pages": self.pages.written if self.pages else 0,
         }
@@ -99,6 +67,11 @@ class Report:
             if lists[name]:
                 _show_section(f"{heading} ({len(lists[name])})", lists[name], remedy, name in NAMES_ONLY)
         click.echo()
+        if self.judging.intake.is_outdated:
+            click.echo(
+                "This download is from before a deadline, or holds work that has been replaced. So missing work stays "
+                "blank, and `reveal` waits. Download the submissions again or, if it has them all, add --up-to-date."
+            )
         if doubtful := lists["unmatched"] + lists["ambiguous"]:
             self._show_how_to_assign(doubtful[0]["source"])
         elif waiting := len(round_.require_judged().collection.unmatched):
@@ -154,6 +127,7 @@ class Report:
             remarks["late"] = ", but ".join(filter(None, (columns["handed_in"], deadline)))
         elif columns["late"] is None and submitted and submitted.hand_in and submitted.hand_in.marked_late:
             remarks["maybe_late"] = deadline
+        remarks |= {name: "" for name in ("probably_late", "after_feedback") if columns[name]}
         if submitted and submitted.key in self.judging.failures:
             remarks["failed"] = self.judging.failures[submitted.key].partition("\n")[0]
         if submitted and (limits := limits_passed(self.contest, submitted)):

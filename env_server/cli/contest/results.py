@@ -16,7 +16,13 @@ from env_server.cli.contest.common import (
     on_contest,
     round_option,
 )
-from env_server.cli.contest.judged_rows import explain_judged, failed_parts, judged_columns
+from env_server.cli.contest.judged_rows import (
+    explain_judged,
+    failed_parts,
+    judged_columns,
+    lateness,
+    remarks_on_submission,
+)
 from env_server.contest.clock import when
 from mdp_core.display import terminal
 from mdp_core.display.commands import CSV, Amount, json_option
@@ -43,7 +49,7 @@ def status(contest: "Contest", round_name: str | None, as_json: bool) -> None:
     rows.sort(key=lambda row: (row["status"] not in ("stuck", "damaged"), row["status"]))
     activity = ("handed_in", "late") if is_judged(contest, round_name) else ("played", "last_step")
     columns = ("id", "name", "email", "status", *activity, "deadline")
-    shown = [row | {"played": f"{row['progress']:.0%}", "late": "late" if row.get("late") else ""} for row in rows]
+    shown = [row | {"played": f"{row['progress']:.0%}", "late": lateness(row)} for row in rows]
     _print_rows(columns, shown)
     counts = Counter(row["status"] for row in rows)
     click.echo(f"\n{round_name}: " + (", ".join(f"{count} {word}" for word, count in counts.items()) or "nobody"))
@@ -167,7 +173,10 @@ def grades(
 def _by_explanation(gradebook: "Gradebook") -> dict[str, list["StoredPerson"]]:
     groups = defaultdict(list)
     for result in gradebook.results:
-        groups[_explanation(gradebook.round, result)].append(result.person)
+        has_remarks = gradebook.round.judged and not result.is_adjusted
+        remarks = remarks_on_submission(gradebook.round, result) if has_remarks else []
+        for explanation in (_explanation(gradebook.round, result), *remarks):
+            groups[explanation].append(result.person)
     return {explanation: groups[explanation] for explanation in sorted(filter(None, groups))}
 
 
@@ -179,11 +188,13 @@ def _explanation(round_: "Round", result: "Result") -> str:
         lost = "Blank, because a `restore` may have set their run aside (`extend` or `adjust` them)"
         return lost if result.score is None else "Kept from before a `restore`"
     if round_.judged:
-        return explain_judged(round_, result)
+        return explain_judged(result)
     if result.standing.damage:
         return "Blank, because the stored run is damaged"
     if result.score is None:
         return "Blank, because they can still play"
     if result.score == 0:
+        if result.standing.was_set_aside:
+            return "Zero, since their run was set aside by `void` or `restart`, and they played no other"
         return "Zero, as played" if result.standing.run else "Zero, with no run"
     return ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from env_server.contest.admin.undoable import undone_by
@@ -12,10 +13,11 @@ from env_server.contest.state.rounds import Extension
 from env_server.contest.state.state import State
 from env_server.contest.store.log import ABOUT_A_PERSON, Change, Event, Kind
 from env_server.contest.store.people import StoredPerson
+from mdp_core.support.shell import command_line
 
-UNSET = {Kind.ADJUSTMENT: "as played", Kind.TEAM: "alone"} | dict.fromkeys(
-    (Kind.EXTENSION, Kind.KEPT_SCORE, Kind.TICKET, Kind.HAND_IN, Kind.COLLECTION, Kind.OWNER, Kind.IGNORED), "none"
-)
+LABELS = {Kind.TICKET: "enrolment", Kind.SEAL: "rules", Kind.DRAW: "secret worlds and inputs"}
+UNSET = {Kind.ADJUSTMENT: "as played", Kind.TEAM: "alone", Kind.SEAL: "not sealed", Kind.DRAW: "not drawn"}
+YES_OR_NO = (Kind.DROPPED, Kind.OWN_TEAMS, Kind.VOID, Kind.FROZEN, Kind.REVEALED, Kind.RESTART, Kind.REFUSED)
 MOST_CHANGES = 3  # shown for one entry, unless it is asked for by its number
 
 MembersByRound = Callable[[str], dict[int, list[StoredPerson]]]
@@ -60,7 +62,7 @@ class DescribedEvent(NamedTuple):
             words.append(f"[undone by entry {self.undone_by}]")
         return _printable(" ".join(words))
 
-    def details(self, everything: bool = False) -> list[str]:
+    def details(self, folder: Path, everything: bool = False) -> list[str]:
         """A line for each change."""
         shown = self.changes if everything else self.changes[:MOST_CHANGES]
         lines = []
@@ -69,7 +71,8 @@ class DescribedEvent(NamedTuple):
             reason = f" ({change.reason})" if change.reason else ""
             lines.append(_printable(f"{change.what}{whose}: {change.old} -> {change.new}{reason}"))
         if len(shown) < len(self.changes):
-            lines.append(f"and {len(self.changes) - len(shown)} more, which `contest log DIR {self.number}` lists")
+            command = command_line("env-server", "contest", "log", folder, str(self.number))
+            lines.append(f"and {len(self.changes) - len(shown)} more, which this lists: {command}")
         return lines
 
 
@@ -122,16 +125,16 @@ def _describe_change(state: State, change: Change, members: MembersByRound) -> D
     if kind == Kind.HAND_IN:
         who = ", ".join(member.label for member in members(change.key.round_name).get(change.key.subject, []))
     return DescribedChange(
-        who, kind.value, _text(state, kind, change.old), _text(state, kind, change.new), change.reason
+        who, LABELS.get(kind, kind.value), _text(state, kind, change.old), _text(state, kind, change.new), change.reason
     )
 
 
 def _text(state: State, kind: Kind, value: Any) -> str:
     if value is None:
-        return UNSET.get(kind, "no")
+        return UNSET.get(kind, "no" if kind in YES_OR_NO else "none")
     match kind:
         case Kind.TICKET:
-            return f"#{value[:6]}" if is_ticket(value) else "enrolled without one"
+            return f"ticket {value[:6]}" if is_ticket(value) else "enrolled"
         case Kind.DETAILS:
             return ", ".join(filter(None, value[:3]))
         case Kind.TEAM:
@@ -145,9 +148,13 @@ def _text(state: State, kind: Kind, value: Any) -> str:
         case Kind.ALIAS:
             return str(value)
         case Kind.HAND_IN:
-            return f"#{value}"
+            return f"no. {value}"
+        case Kind.SEAL:
+            return f"sealed (version {value})"
+        case Kind.DRAW:
+            return f"drawn (version {value})"
         case Kind.COLLECTION:
-            return f"read at {when(value[0])}, with {len(value[1])} unmatched"
+            return f"from {when(value[0]) if value[0] else 'an unknown time'}, with {len(value[1])} unmatched"
         case Kind.OWNER | Kind.IGNORED:
             return str(len(value))
         case Kind.DATES:

@@ -36,6 +36,18 @@ def _consequence(round_: Round) -> str:
     return " (whose next run would meet the same fixed world)" if round_.has_fixed_world else ""
 
 
+def is_ahead(one: Contest, other: Contest) -> bool:
+    """Whether `one` is a later state of `other`."""
+    entries = _entries(one)
+    others = _entries(other)
+    return entries > others or (entries == others and bool(scored_runs_since(one, other)))
+
+
+def _entries(contest: Contest) -> set[tuple[float, str]]:
+    """Without a migration, which each copy has at a time of its own."""
+    return {(event.at, event.action) for event in contest.store.log.events() if event.action != "migrate"}
+
+
 def submissions_since(present: Contest, restored: Contest) -> int:
     earlier = State(restored).values
     in_force = State(present).values.items()
@@ -43,7 +55,7 @@ def submissions_since(present: Contest, restored: Contest) -> int:
 
 
 def lost_entries(present: Contest, restored: Contest, kept_in: Path) -> list[str]:
-    known = {(event.at, event.action) for event in restored.store.log.events()}
+    known = _entries(restored)
     numbers = {event.number for event in present.store.log.events() if (event.at, event.action) not in known}
     lost = [event for event in described_log(present) if event.number in numbers and event.action not in NOT_LOST]
     if not lost:
@@ -52,7 +64,7 @@ def lost_entries(present: Contest, restored: Contest, kept_in: Path) -> list[str
     lines = [f"These changes since the backup are no longer in force. `{whole_log}` still has them."]
     for event in lost[:MOST_ENTRIES]:
         lines.append(f"{event.number:>3}  {event.headline}")
-        lines += [f"       {line}" for line in event.details()]
+        lines += [f"       {line}" for line in event.details(kept_in)]
     if len(lost) > MOST_ENTRIES:
         lines.append(f"     and {len(lost) - MOST_ENTRIES} more")
     if any(event.action in ("roster", "reissue") for event in lost):

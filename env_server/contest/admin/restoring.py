@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from env_server.contest.admin.carrying import carry_erasures, carry_reveals, carry_steps, name_unfinished_runs
 from env_server.contest.admin.kept_scores import blanks_for_unknown_play, kept_scores
-from env_server.contest.admin.losses import lost_edits, lost_entries, scored_runs_since, submissions_since
+from env_server.contest.admin.losses import is_ahead, lost_edits, lost_entries, scored_runs_since, submissions_since
 from env_server.contest.admin.migration import open_contest
 from env_server.contest.folder.contest import Contest, read_key, sole_judge, sole_server
 from env_server.contest.folder.creation import back_up, copy_all_but_the_store, make_private_folder
@@ -104,6 +104,11 @@ def _leave_present(folder: Path, kept_in: Path, restored: Contest, confirm: Call
         changes = blanks_for_unknown_play(restored)
         return Carried(notes + name_unfinished_runs(restored) + _about_kept_scores(changes), changes)
     with closing(present):
+        if is_ahead(restored, present):
+            confirm(
+                f"The backup has all that {folder} has, and later changes or play too, so the two may be swapped. "
+                f"The backup comes first, and the folder to overwrite second. Overwrite {folder}?"
+            )
         notes = carry_steps(present, restored)
         if runs := scored_runs_since(present, restored):
             confirm(f"{len(runs)} scored run(s) were played since the backup: {', '.join(runs)}. Set that play aside?")

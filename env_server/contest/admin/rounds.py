@@ -128,7 +128,10 @@ def _check_all_collected(round_: Round, judged: Judged, closes: float) -> None:
     if not round_.seal:
         raise UserError(f"{round_.name!r} has not been judged yet. Run `contest judge` first.")
     if judged.collection.at < closes < math.inf:
-        raise UserError(f"No download of {round_.name!r} has been judged since its last deadline. Judge one first.")
+        raise UserError(
+            f"No download of {round_.name!r} that was made since its last deadline has been judged. "
+            "Download the submissions again, and judge them first."
+        )
     if judged.collection.unmatched:
         raise UserError(
             f"{len(judged.collection.unmatched)} submission(s) to {round_.name!r} have no owner, and none is taken "

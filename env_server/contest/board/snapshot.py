@@ -9,6 +9,7 @@ from env_server.contest.results.standings import Standing, read_standings, score
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.scores import Score
+from env_server.simulation.scoring import margin_to_show
 
 
 def take_snapshot(contest: Contest) -> dict[str, Any]:
@@ -65,5 +66,9 @@ def _ranking(standings: list[Standing]) -> list[dict[str, Any]]:
 
 
 def _public(score: Score) -> dict[str, Any]:
-    margin = None if score.margin is None else round(score.margin, 1)
-    return {"score": round(score.score, 1), "margin": margin, "curve": score.curve}
+    margin = margin_to_show(score.margin)
+    return {
+        "score": round(score.score, 1),
+        "margin": None if margin is None else round(margin, 1),
+        "curve": score.curve,
+    }

@@ -1,7 +1,7 @@
 """Writing to paths that the instructor names. A file is replaced only if it is as the same command wrote it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ from mdp_core.formats.files import replacing
 from mdp_core.support.outputs import check_writable
 
 INDEX = "index.csv"
+HANDOUT = "handout"  # how the name of each folder for students begins
 
 
 class Outputs:
@@ -30,7 +31,9 @@ class Outputs:
         with path.open("rb") as file:
             return path.stat().st_size > 0 and hashlib.file_digest(file, "sha256").hexdigest() not in self._digests
 
-    def check(self, paths: Iterable[Path]) -> None:
+    def check(self, paths: Collection[Path]) -> None:
+        for path in paths:
+            check_not_published(self._store.folder, path)
         if foreign := [path for path in paths if self.is_foreign(path)]:
             raise UserError(
                 f"{foreign[0]} exists, and is not {self._purpose} as this contest wrote it. It is left as it is. "
@@ -39,12 +42,13 @@ class Outputs:
 
     def prepare_folder(self, folder: Path) -> None:
         """For pages with an index. Another round's or another contest's folder is refused."""
-        folder.mkdir(0o700, parents=True, exist_ok=True)
         self.check([folder / INDEX])
+        folder.mkdir(0o700, parents=True, exist_ok=True)
         check_writable(folder / INDEX)
 
     def write_version(self, path: Path, content: bytes, is_a_version: Callable[[Path], bool]) -> Path | None:
         """Keeps an edited version, or another contest's, under a new name. Returns that name."""
+        check_not_published(self._store.folder, path)
         earlier = None
         if self.is_foreign(path) and is_a_version(path):
             earlier = path.rename(unused_old_name(path))
@@ -62,6 +66,12 @@ class Outputs:
         for path, content in files.items():
             with replacing(path, 0o600) as file:
                 file.write(content)
+
+
+def check_not_published(contest_folder: Path, path: Path) -> None:
+    for handout in contest_folder.glob(f"{HANDOUT}*"):
+        if handout.is_dir() and path.resolve().is_relative_to(handout.resolve()):
+            raise UserError(f"{handout} is for students, so nothing private is written there. Give another place.")
 
 
 def unused_old_name(path: Path) -> Path:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
 from env_server.contest.folder.creation import make_private_folder
-from env_server.contest.folder.outputs import INDEX
+from env_server.contest.folder.outputs import INDEX, check_not_published
 from env_server.contest.judging.batch import stored_program
 from env_server.contest.judging.feedback_pages import file_stem
 from env_server.contest.results.gradebook import read_gradebook
@@ -40,6 +40,7 @@ def write_collected(contest: Contest, round_name: str, folder: Path) -> Collecte
     round_, results = read_gradebook(contest, round_name)
     if not round_.require_judged().hand_ins:
         raise UserError(f"Nothing has been handed in for {round_name!r} yet. Run `contest judge` first.")
+    check_not_published(contest.folder, folder)
     make_private_folder(folder)
     names: dict[tuple[str, str], str] = {}
     index = []

@@ -1,9 +1,11 @@
 """Decides which of a download's submissions replace what is stored. Nothing is taken away or rolled back unasked."""
 
 from env_server.contest.admin.undoable import undone_by
+from env_server.contest.judging.assignment import participant_number
 from env_server.contest.judging.claims import Claim, Claims, submitter_digest
+from env_server.contest.judging.disclosure import shown_programs
 from env_server.contest.judging.findings import Finding, Trouble
-from env_server.contest.results.submitted import handed_in_at
+from env_server.contest.results.submitted import handed_in_at, sections_of
 from env_server.contest.state.rounds import Round
 from env_server.contest.state.state import State
 from env_server.contest.store.judging import HandIn
@@ -13,6 +15,7 @@ from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
 
 ZIP_TIME_STEP = 2  # seconds
+REPLACED_BEFORE = "this code was handed in before, and then replaced"
 
 
 class HandIns:
@@ -29,6 +32,7 @@ class HandIns:
         self._replaced = {(stored[number].entrant, stored[number].program) for number in self._removed_by("judge")}
         self._voided = {stored[number].entrant: stored[number] for number in self._removed_by("void")}
         self._last_attempt = max((hand_in.attempt for hand_in in stored.values()), default=0)
+        self._sections_seen = sections_of([person for each in self._current for person in self._members.get(each, [])])
         self._changes: dict[int, Change] = {}
         self.findings: list[Finding] = []
 
@@ -58,12 +62,13 @@ class HandIns:
         current = self._current.get(entrant)
         is_new = current is None or _differs(offered, current)
         if is_new and (trouble := self._objection(offered, current, claim.is_demanded)):
-            self._find(trouble, entrant, offered.source, offered.problem or "")
+            is_repeated = trouble == Trouble.OLDER and current and self._was_replaced(offered, current)
+            self._find(trouble, entrant, offered.source, REPLACED_BEFORE if is_repeated else offered.problem or "")
             return
         if program := claim.submission.program:
             self._store.judging.add_program(program.digest, program.files)  # which also mends a damaged copy
         if current and current.program == offered.program:
-            offered = offered._replace(attempt=current.attempt, replaces=current.replaces)
+            offered = offered._replace(attempt=current.attempt, replaces=current.replaces, absent_at=current.absent_at)
         elif current and current.program:
             is_surely_newer = claim.is_demanded or self._came_later(offered, current) is True
             offered = offered._replace(replaces=current.number, is_surely_newer=is_surely_newer)
@@ -96,30 +101,43 @@ class HandIns:
     def _is_older(self, offered: HandIn, current: HandIn) -> bool:
         """Where the course system does not tell, it is older if its files are, or if it has been replaced before.
 
-        Newer files prove nothing, since copying or unpacking an old download can give them the present time.
+        Code that comes back from the same submitter in newer files is a student's return to an earlier version.
         """
         came_later = self._came_later(offered, current)
         if came_later is not None:
             return not came_later
-        if offered.modified and current.modified and offered.modified < current.modified - ZIP_TIME_STEP:
+        gap = offered.modified - current.modified if offered.modified and current.modified else 0.0
+        if gap < -ZIP_TIME_STEP:
             return True
-        is_other_code = offered.program not in (None, current.program)
-        return is_other_code and (offered.entrant, offered.program) in self._replaced
+        if gap > ZIP_TIME_STEP and offered.submitter == current.submitter:
+            return False
+        return self._was_replaced(offered, current)
+
+    def _was_replaced(self, offered: HandIn, current: HandIn) -> bool:
+        return offered.program not in (None, current.program) and (offered.entrant, offered.program) in self._replaced
 
     def _was_wrongly_owned(self, current: HandIn, claims: Claims) -> bool:
         """Whether the instructor has just given its submitter's work to someone else, or to nobody."""
         still_claimed = {submitter_digest(claim.submission) for claim in claims.claimed.get(current.entrant, ())}
         return current.submitter in claims.decided - still_claimed
 
+    def _last_seen_without(self, entrant: int) -> float | None:
+        """When the latest download was made, unless it may have left the entrant's section or submission out."""
+        collection = self._judged.collection
+        is_in_seen_section = sections_of(self._members[entrant]) <= self._sections_seen
+        return collection.at if is_in_seen_section and not collection.unmatched else None
+
     def _as_hand_in(self, entrant: int, claim: Claim) -> HandIn:
         submission = claim.submission
+        program = submission.program.digest if submission.program else None
+        members = self._members[entrant]
         return HandIn(
             entrant=entrant,
-            members=[member.number for member in self._members[entrant]],
+            members=[member.number for member in members],
             round_name=self._round.name,
             source=submission.source,
             submitter=submitter_digest(submission),
-            program=submission.program.digest if submission.program else None,
+            program=program,
             problem=submission.problem,
             notes=list(submission.program.notes) if submission.program else [],
             submitted_at=submission.submitted_at.isoformat() if submission.submitted_at else None,
@@ -128,6 +146,11 @@ class HandIns:
             attempt=0,
             taken_at=self._state.now,
             modified=submission.modified,
+            participant=participant_number(submission),
+            absent_at=None if claim.is_assigned else self._last_seen_without(entrant),
+            had_full_feedback=any(
+                shown_programs(self._store, self._round.name, member) - {program} for member in members
+            ),
         )
 
     def _add(self, hand_in: HandIn) -> None:

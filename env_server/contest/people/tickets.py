@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from env_server.contest.folder.outputs import check_not_published
 from env_server.contest.store.database import StoreError
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
@@ -25,6 +26,8 @@ class IssuedTicket(NamedTuple):
 @contextmanager
 def issuing(store: Store, path: Path | None) -> Iterator[list[IssuedTicket]]:
     """A transaction whose tickets are on the disk before it commits. Without a `path`, it may issue none."""
+    if path:
+        check_not_published(store.folder, path)
     issued: list[IssuedTicket] = []
     written = False
     try:

@@ -24,6 +24,8 @@ class Result(NamedTuple):
     played_score: float | None
     is_kept: bool
     """Whether `played_score` is from before a restore, which set their run or submission aside."""
+    was_refused: bool
+    """Whether a submission of theirs was not taken, because it came after the reveal."""
 
     @property
     def is_excused(self) -> bool:
@@ -67,4 +69,5 @@ def _result(state: State, round_: Round, person: StoredPerson, standing: Standin
         score=adjustment["score"] if adjustment else played_score,
         played_score=played_score,
         is_kept=kept is not None,
+        was_refused=Key(Kind.REFUSED, round_.name, person.number) in state.values,
     )

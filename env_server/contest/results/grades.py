@@ -9,6 +9,7 @@ from env_server.contest.folder.outputs import Outputs
 from env_server.contest.people.enrolment import as_listed
 from env_server.contest.results.grade_file import GradeFile, grade_file
 from env_server.contest.results.gradebook import Gradebook, read_gradebook
+from env_server.contest.state.state import State
 from mdp_core.formats.tables import table_bytes
 
 
@@ -29,7 +30,7 @@ class Exported(NamedTuple):
     title: str
     gradebook: Gradebook
     earlier: Path | None
-    """Where the grade file of that name is kept, if it had been edited or came from another contest."""
+    """Where the grade file of that name is kept, if it had been edited, or is another round's or contest's."""
 
 
 def export_grades(
@@ -50,11 +51,18 @@ def export_grades(
     grades = [(as_listed(result.person), scale.grade(result.score)) for result in results]
     file = grade_file(grades, title, scale.points, system)
     content = table_bytes(file.header, file.rows)
-    earlier = Outputs(contest.store, "a grade file").write_version(path, content, partial(_has_header, file.header))
+    earlier = _outputs(contest, round_name).write_version(path, content, partial(_is_grade_file, contest, file.header))
     return Exported(file, title, gradebook, earlier)
 
 
-def _has_header(header: list[str], path: Path) -> bool:
+def _outputs(contest: Contest, round_name: str) -> Outputs:
+    return Outputs(contest.store, f"the grade file of {round_name!r}")
+
+
+def _is_grade_file(contest: Contest, header: list[str], path: Path) -> bool:
+    """Whether it is another round's, or has these columns."""
+    if any(not _outputs(contest, name).is_foreign(path) for name in State(contest).rounds):
+        return True
     line = table_bytes(header, [])
     with path.open("rb") as file:
         return file.read(len(line)) == line

@@ -38,6 +38,8 @@ class Standing:
     damage: str = ""
     submitted: Submitted | None = None
     """None in a live round."""
+    was_set_aside: bool = False
+    """Whether an entrant without a run has had one."""
 
     @property
     def has_entered(self) -> bool:
@@ -162,7 +164,9 @@ def _without_a_run(store: Store, round_: Round, entrant: Entrant, now: float, en
     """Once a scored round has closed, all of it is unplayed, which scores 0."""
     is_over = round_.phase(now, entrant.number) == "closed" and round_.deadline(entrant.number) <= ended_by
     zero = Score(0.0, None, []) if is_over and not round_.rules.practice else None
-    return Standing(entrant, "not started" if store.runs.has_any(entrant.number) else "never connected", score=zero)
+    status: Status = "not started" if store.runs.has_any(entrant.number) else "never connected"
+    was_set_aside = bool(store.runs.latest(entrant.number, round_.name, most=1))
+    return Standing(entrant, status, score=zero, was_set_aside=was_set_aside)
 
 
 def _last_step(store: Store, run: StoredRun) -> StoredStep:

@@ -27,6 +27,8 @@ class Submitted(NamedTuple):
     """The points by part. None while the grade is blank."""
     why_blank: WhyBlank | None = None
     """Why it is not yet certain that an entrant without a submission has handed nothing in."""
+    was_set_aside: bool = False
+    """Whether an entrant without a submission has had one."""
     better_earlier: float | None = None
     """The higher score of a submission that this one replaced without being surely the newer."""
 
@@ -41,7 +43,8 @@ def read_submitted(
     """By entrant. `members` has the people behind each."""
     hand_ins = store.judging.hand_ins(round_.name)
     rules = round_.rules.homework
-    sections_seen = {section for entrant in judged.hand_ins for section in _sections(members.get(entrant, []))}
+    sections_seen = {section for entrant in judged.hand_ins for section in sections_of(members.get(entrant, []))}
+    have_had_one = {hand_in.entrant for hand_in in hand_ins.values()}
     found = {}
     for entrant, people in members.items():
         if entrant in judged.hand_ins:
@@ -49,8 +52,9 @@ def read_submitted(
             earlier = [_handed_in(store, rules, judged.test, each) for each in _maybe_newer(hand_ins, hand_in)]
             found[entrant] = _compared(_handed_in(store, rules, judged.test, hand_in), earlier)
         else:
-            reason = _why_blank(round_, judged, entrant, _sections(people) - sections_seen)
-            found[entrant] = Submitted("missing", parts=None if reason else _no_points(rules), why_blank=reason)
+            reason = _why_blank(round_, judged, entrant, sections_of(people) - sections_seen)
+            parts = None if reason else _no_points(rules)
+            found[entrant] = Submitted("missing", parts=parts, why_blank=reason, was_set_aside=entrant in have_had_one)
     return found
 
 
@@ -66,7 +70,7 @@ def _compared(submitted: Submitted, earlier: list[Submitted]) -> Submitted:
     return submitted._replace(better_earlier=best) if is_lower else submitted
 
 
-def _sections(people: list[StoredPerson]) -> set[str]:
+def sections_of(people: list[StoredPerson]) -> set[str]:
     return {person.identity["section"] for person in people if "section" in person.identity}
 
 
@@ -99,6 +103,12 @@ def is_late(round_: Round, judged: Judged, hand_in: HandIn) -> bool | None:
         return False
     has_more_time = deadline > round_.deadline()  # of which the course system may know nothing
     return None if hand_in.marked_late and has_more_time else hand_in.marked_late
+
+
+def is_probably_late(round_: Round, judged: Judged, hand_in: HandIn) -> bool:
+    """Whether nothing tells its time, but a download that was made after the entrant's deadline lacked it."""
+    is_unknown = is_late(round_, judged, hand_in) is None and hand_in.marked_late is None
+    return is_unknown and (hand_in.absent_at or 0.0) >= round_.deadline(hand_in.entrant)
 
 
 def _handed_in(store: Store, rules: JudgingRules, test: str, hand_in: HandIn) -> Submitted:

@@ -84,7 +84,7 @@ def _how_to_change(contest: Contest, state: State, round_: Round) -> str:
         playable_source(contest, state, replace(round_, seal=None, rules=rules))
     except UserError as error:
         return f"correct it, since it cannot be applied as it is: {error}"
-    is_judged_elsewhere = not round_.judged.collection.at  # only an autograder seals a round before any download
+    is_judged_elsewhere = Key(Kind.COLLECTION, round_.name) not in state.values  # an autograder has sealed it
     command = ("autograder", *where, "autograder.zip") if is_judged_elsewhere else ("judge", *where)
     return f"apply it to everyone with: {command_line('env-server', 'contest', *command, '--new-rules')}"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from env_server.contest.folder.contest import Contest
-from env_server.contest.folder.settings import Rules
+from env_server.contest.folder.settings import FILE, Rules
 from env_server.contest.runs.listed_worlds import ListedWorld, pack_listed
 from env_server.contest.runs.listing import open_listed, unpack_listed
 from env_server.contest.runs.secret_worlds import SecretWorlds
@@ -196,7 +196,10 @@ def _sealed_source(folder: Path, round_name: str, rules: Rules, archive: bytes) 
 
 @lru_cache(maxsize=8)
 def _written_source(folder: Path, round_name: str, rules: Rules, _file_digest: str) -> WorldSource:
-    listed = [open_listed(name, folder, MAX_RUN_OUTCOMES) for name in names_in(rules.world)]
+    try:
+        listed = [open_listed(name, folder, MAX_RUN_OUTCOMES) for name in names_in(rules.world)]
+    except UserError as error:
+        raise UserError(f"{folder / FILE}: rounds.{round_name}.world: {error}") from None
     source = WorldSource(round_name, rules, listed)
     source.check()
     return source

@@ -12,7 +12,7 @@ SCORING_RULES = ("floor", "full_mark", "practice_world")  # like the points, the
 
 
 class Collection(NamedTuple):
-    """When a round's latest download was read, and what is left over from its downloads."""
+    """When a round's latest download was made, and what is left over from its downloads."""
 
     at: float = 0.0
     unmatched: Sequence[Sequence[str]] = ()

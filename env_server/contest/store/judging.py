@@ -49,6 +49,12 @@ class HandIn(NamedTuple):
     """The number of the submission of other code whose place it took."""
     is_surely_newer: bool = True
     """Than that one, by the course system's word or the instructor's."""
+    participant: str | None = None
+    """Moodle's number for the submitter, which differs from one assignment to the next."""
+    absent_at: float | None = None
+    """When the latest download that lacked it was made."""
+    had_full_feedback: bool = False
+    """Whether a page on other code of theirs had shown graded inputs by then."""
     number: int = 0
 
 

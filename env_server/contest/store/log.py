@@ -23,8 +23,9 @@ class Kind(StrEnum):
     SEAL = "seal"  # the number of a round's seal
     RESTART = "restart"  # the number of the last run that a round's restart set aside
     HAND_IN = "submission"  # the number of an entrant's, in a judged round
+    REFUSED = "submission refused after the reveal"  # True, for a person
     DRAW = "secret test"  # the number of a judged round's secret worlds and inputs
-    COLLECTION = "download"  # when a judged round's latest was read, and the submissions that have no owner
+    COLLECTION = "download"  # when a judged round's latest was made, and the submissions that have no owner
     OWNER = "assigned submissions"  # digests of the submitters whom the instructor has said to be this person
     IGNORED = "ignored submissions"  # digests of the submitters who are nobody in the class
 
@@ -38,6 +39,7 @@ ABOUT_A_PERSON = (
     Kind.ADJUSTMENT,
     Kind.KEPT_SCORE,
     Kind.OWNER,
+    Kind.REFUSED,
 )
 
 

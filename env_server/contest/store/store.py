@@ -17,6 +17,7 @@ class Store:
 
     def __init__(self, database: Database) -> None:
         self.database = database
+        self.folder = database.path.parent
         self.reading = database.reading
         self.writing = database.writing
         self.close = database.close

@@ -12,7 +12,7 @@ from env_server.homework.runner import Runner
 from env_server.homework.settings import JudgingRules
 from env_server.sandbox import Ending, Reason
 from env_server.simulation.masking import MaskedWorlds
-from env_server.simulation.scoring import Baselines, baselines, replay_returns
+from env_server.simulation.scoring import Baselines, baselines, margin_to_show, replay_returns
 from env_server.simulation.simulator import Simulator
 from mdp_core.support.arrays import Ints
 
@@ -71,6 +71,7 @@ def judge_contest(runner: Runner, worlds: ContestWorlds, public: ContestWorlds |
 
 def score_sentence(rules: JudgingRules, score: float, margin: float | None) -> str:
     """The end of the part's summary."""
+    margin = margin_to_show(margin)
     shown = f"{score:.1f}" if margin is None else f"{score:.1f} ± {margin:.1f}"
     return f"It scored {shown}. Points begin above {rules.floor:g}, and are full from {rules.full_mark:g}."
 

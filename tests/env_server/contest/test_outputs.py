@@ -74,3 +74,27 @@ def test_pages_can_be_written_again_after_a_restore(course):
     env_server("contest", "restore", "copy", course.folder)
     course.judge({"bo": TEN})
     assert list(course.pages()) == ["ada", "bo"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("grades", "course/handout/grades.csv"),
+        ("reissue", "ada", "--tickets", "course/handout/tickets.csv"),
+        ("judge", "--feedback", "course/handout"),
+        ("collect", "course/handout/code"),
+        ("reveal", "course/handout/debriefs", "--yes"),
+        ("autograder", "course/handout/autograder.zip"),
+    ],
+)
+def test_nothing_private_is_written_into_the_handout(course, command):
+    assert "is for students" in course(*command, fails=True)
+    assert sorted(path.name for path in Path("course/handout").iterdir()) == ["README.md", "my_agent.py"]
+
+
+def test_another_rounds_grade_file_is_kept(course):
+    course.configure(rounds=course.rounds() | {"second": course.rounds()["homework"]})
+    course("grades", "grades.csv", "--round", "homework")
+    first = Path("grades.csv").read_bytes()
+    course("grades", "grades.csv", "--round", "second")
+    assert Path("grades.old-1.csv").read_bytes() == first

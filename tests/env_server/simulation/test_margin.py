@@ -5,6 +5,8 @@ import pytest
 from scipy import stats
 
 from env_server.contest.runs.secret_worlds import SecretWorlds
+from env_server.homework.parts.contest import score_sentence
+from env_server.homework.settings import JudgingRules
 from env_server.simulation.lane_worlds import draw_worlds
 from env_server.simulation.masking import mask_worlds
 from env_server.simulation.scoring import Baselines, baselines
@@ -35,3 +37,8 @@ def test_a_stored_run_of_mix_knows_its_families():
     worlds = SecretWorlds(mask_worlds(draw_worlds("mix", 14, seed=0), 0), new_rng_states(14, 0), [{}] * 14)
     family = baselines(SecretWorlds.unpack(worlds.pack()).masked).family
     assert np.unique(family, return_counts=True)[1].tolist() == [2] * 7
+
+
+def test_a_margin_that_is_wider_than_the_scale_is_not_shown():
+    sentences = [score_sentence(JudgingRules(), 45.3, margin) for margin in (5.0, 575.0)]
+    assert [sentence.partition(". ")[0] for sentence in sentences] == ["It scored 45.3 ± 5.0", "It scored 45.3"]

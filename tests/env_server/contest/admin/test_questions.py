@@ -30,3 +30,11 @@ def test_a_score_above_the_perfect_one_needs_confirming(room):
     assert room.scores()["s0"] is None
     room("adjust", "s0", "--score", 105, "--reason", "bonus", "--yes")
     assert room.scores()["s0"] == 105
+
+
+def test_a_zero_after_a_void_says_so(room, clock):
+    room.play("s0")
+    room("void", "s0")
+    clock.advance(61)
+    explanations = room("grades", "grades.csv", "--json")["explanations"]
+    assert [ids for text, ids in explanations.items() if "set aside" in text] == [["s0"]]

@@ -150,3 +150,14 @@ def test_a_run_that_a_restore_sets_aside_is_a_blank_until_it_is_played_again(roo
     room("extend", "s0", "--minutes", 5)
     room.serve().play("s0")
     assert room.scores()["s0"] > 0
+
+
+@pytest.mark.parametrize("later", [lambda room: room.play("s1"), lambda room: room("void", "s0")])
+def test_swapped_arguments_do_not_overwrite_the_backup_unasked(room, later):
+    room.play("s0")
+    room("backup", "copy")
+    before = Path("copy/contest.sqlite").read_bytes()
+    later(room)
+    room.stop()
+    assert "may be swapped" in env_server("contest", "restore", room.folder, "copy", fails=True)
+    assert Path("copy/contest.sqlite").read_bytes() == before

@@ -64,7 +64,7 @@ def test_a_missing_submission_is_zero_only_once_that_is_certain(course, clock):
     assert "can still hand in" in why_bo_has_no_points()
     course("extend", "cy", "--minutes", 600)
     clock.advance(5)
-    assert "no download has been judged since" in why_bo_has_no_points()
+    assert "no download that was made since" in why_bo_has_no_points()
     course.judge({"ada": TEN, "bob": FIVE})
     assert "unmatched submissions may be theirs" in why_bo_has_no_points()
     assert course.scores() == {"ada": 10, "bo": None, "cy": None}

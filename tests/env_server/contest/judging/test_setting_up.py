@@ -1,5 +1,6 @@
 """The homework's folder, and live rounds beside it."""
 
+from datetime import datetime
 from pathlib import Path
 
 from env_server.contest.folder.settings import Rules, read_settings
@@ -79,3 +80,17 @@ def test_the_notice_of_an_edit_suggests_only_a_command_that_can_apply_it(course)
     course.edit_round("homework", world="nowhere")
     notice = course.attempt("status").stderr
     assert ("There is no world 'nowhere'" in notice, "--new-rules" in notice) == (True, False)
+
+
+def test_the_handout_gives_the_deadline_and_is_stale_when_that_moves(course):
+    course.set_deadline(datetime.fromisoformat("2031-03-15T23:59+01:00"))
+    assert "is stale" in course.attempt("status").stderr
+    assert "is stale" not in course.attempt("handout").stderr
+    assert "The deadline is 2031-03-15 at 23:59 (UTC+01:00)." in (course.folder / "handout/README.md").read_text(
+        "utf-8"
+    )
+
+
+def test_a_fault_in_a_worlds_settings_names_the_file_and_the_round(course):
+    course.edit_round("homework", world="city:size=4")
+    assert "contest.toml: rounds.homework.world: city: size" in course("handout", fails=True)

@@ -8,6 +8,7 @@ from tests.env_server.contest.stateful.judged_term import PARTS, JudgedTerm
 from tests.env_server.contest.stateful.machine import AnyCourse
 from tests.env_server.contest.stateful.model import FAMILY, Rules
 from tests.support.archives import write_zip
+from tests.support.course import downloaded_now
 
 PASSED = st.sampled_from([*PARTS, " ".join(PARTS), "nothing"])
 
@@ -43,7 +44,7 @@ class JudgedCourse(AnyCourse):
         if download:
             self.checked.crash_at = None  # which of the programs it had judged by then cannot be predicted
             write_zip(file, {f"{who}/my_agent.py": code for who, code in download.items()})
-            self._in_round("judge", "exam", [download, "exam"], ["judge", file], then)
+            self._in_round("judge", "exam", [download, "exam"], ["judge", downloaded_now(file)], then)
 
     @rule(round=st.just("exam"), steps=st.none())
     def everyone_plays(self, round, steps):

@@ -60,6 +60,10 @@ class JudgedTerm(Term):
             if not self.fact("seal", round):
                 values["seal", round] = Seal(self.rules(round), self._last_restart(round))
             self.record(values)
+        else:
+            members = {each for person in download for each in self.members(self.entrant(person, round), round)}
+            if refused := {("refused", each, round): True for each in members if not self.fact("refused", each, round)}:
+                self.record(refused)
         for person in self.active:
             if hand_in := self.hand_in(self.entrant(person, round), round):
                 self.judgements.add((self.fact("seal", round), hand_in.code))
