@@ -1,5 +1,6 @@
 """Running a training at the terminal: progress while it plays, then the summary and the files."""
 
+import shutil
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,6 +15,7 @@ from agent_client.training.session import Training, Watcher
 from agent_client.training.snapshots import SnapshotTaker
 from mdp_core.display.terminal import print_json, print_table, progress_bar
 from mdp_core.formats.snapshots import write_snapshots
+from mdp_core.support.outputs import unused_old_name
 from mdp_core.support.statistics import mean_and_margin
 
 
@@ -29,6 +31,13 @@ class Outputs:
     trials: Path | None
     save: list[Path] = field(default_factory=list)
     snapshots: Path | None = None
+    learner_for_demo: Path | None = None
+    local_seed: str | None = None
+    """The seed of a local server's labels, if the user has not chosen it."""
+
+    @property
+    def users_files(self) -> list[Path]:
+        return [path for path in (*self.save, self.returns, self.plot, self.trials) if path]
 
     def print_json(self, report: dict[str, Any]) -> None:
         if self.as_json:
@@ -74,17 +83,36 @@ def _play(training: Training, outputs: Outputs) -> Result:
             return training.play(watchers, agents_wanted=False)
     finally:  # after Ctrl-C or a lost server too, so that what was learned is kept
         if training.episodes:
+            if training.episodes < training.total_episodes:
+                _keep_earlier_files(training, outputs)
             if outputs.trials:
                 recorder.write(outputs.trials)
             if outputs.snapshots:
                 write_snapshots(outputs.snapshots, taker.snapshots)
             _write_files(training.result(), outputs)
+            _name_files(outputs)
+
+
+def _keep_earlier_files(training: Training, outputs: Outputs) -> None:
+    """What an unfinished training leaves may be worth less than the files that it would replace."""
+    if outputs.users_files:
+        click.echo(f"\nStopped after {training.episodes:,} of {training.total_episodes:,} episodes.", err=True)
+    for path in outputs.users_files:
+        if path.is_file():
+            click.echo(f"The earlier {path} is kept as {shutil.copy2(path, unused_old_name(path))}.", err=True)
+
+
+def _name_files(outputs: Outputs) -> None:
+    if written := [str(path) for path in outputs.users_files if path.exists()]:
+        click.echo(f"Saved {', '.join(written)}.", err=True)
+    if outputs.save and outputs.local_seed:
+        click.echo(f"To load what was learned, give the same world and --seed {outputs.local_seed}", err=True)
 
 
 def _write_files(result: Result, outputs: Outputs) -> None:
     if outputs.returns:
         result.write_returns(outputs.returns)
-    for path in outputs.save:
+    for path in filter(None, (*outputs.save, outputs.learner_for_demo)):
         result.save(path)
     if outputs.plot and result.table().size:
         result.plot(outputs.plot)

@@ -1,5 +1,6 @@
 """`agent-client train` and `agent-client play`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,11 @@ import click
 
 from agent_client.catalog import BUILT_IN, DEFAULT_AGENT, DEFAULT_EPISODES
 from agent_client.cli.user_code import running_user_code
-from agent_client.remote.local_server import starting_early
+from agent_client.remote.local_server import shared_seed, starting_early
 from mdp_core.display.change_options import CHANGES, change_options
 from mdp_core.display.commands import CSV, INPUT, PICTURE, SEED, Amount, Output, json_option, options
 from mdp_core.display.reading import encoding_option
+from mdp_core.errors import UserError
 from mdp_core.formats.specs import parse_options
 from mdp_core.protocol.ticket import PRACTICE
 from mdp_core.support.processes import exit_without_collecting
@@ -81,6 +83,7 @@ def train(
     **choices: Any,
 ) -> None:
     """Train an agent on the server at ADDRESS (127.0.0.1:50051 by default), which may be unix:PATH."""
+    _check_where_to_train(address, local)
     connection: dict[str, Any] = {"tls": tls, "ca": ca, "patience": patience, "encoding": encoding}
     changes = {name: choices.pop(name) for name in CHANGES}
     settings = parse_options(pairs)
@@ -97,13 +100,13 @@ def train(
     from agent_client.training.result import check_savable
     from agent_client.training.seeding import seeded_globals
 
-    outputs = Outputs(**choices, save=list(save))
+    outputs = Outputs(**choices, save=list(save), local_seed=shared_seed() if server and seed is None else None)
     with running_user_code(outputs.as_json), seeded_globals(seed):
         factory = AgentFactory(agent, settings, load, greedy, encoding)
         if save:
             check_savable(factory.kind)
         if save_if_possible and implements(factory.kind, "knowledge"):
-            outputs.save.append(save_if_possible)
+            outputs = replace(outputs, learner_for_demo=save_if_possible)
         if factory.name in BUILT_IN:
             exit_without_collecting()
         if server:
@@ -111,6 +114,13 @@ def train(
         with connect(address, local=server, seed=seed, **connection, **changes) as env:
             report = play_and_report(open_training(env, factory, episodes, lanes, repeats, seed), outputs)
     outputs.print_json(report)
+
+
+def _check_where_to_train(address: str | None, local: str | None) -> None:
+    if local and local.startswith("--"):
+        raise UserError(f"--local needs a world, such as grid-city, and not {local}.")
+    if address and ":" not in address:
+        raise UserError(f"An address is HOST:PORT, not {address[:80]!r}. A world is given as --local WORLD.")
 
 
 @click.command()

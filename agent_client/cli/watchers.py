@@ -1,5 +1,6 @@
 """What the terminal shows while an agent trains."""
 
+import time
 from collections.abc import Callable
 
 import click
@@ -8,7 +9,7 @@ from agent_client.training.session import Training
 from mdp_core.display.steps import describe_step
 from mdp_core.protocol.steps import IDLE, History
 
-BAR_UPDATES = 500  # at most, in a whole training
+BAR_SECONDS = 0.05  # between updates, at least
 
 
 class StepPrinter:
@@ -30,10 +31,13 @@ class ProgressUpdater:
     def __init__(self, update: Callable[[int, int], None], quiet_steps: int) -> None:
         self._update = update
         self._quiet_steps = quiet_steps
-        self._due = 1  # the count of episodes at the next update
+        self._episodes = 0
+        self._due = 0.0
 
     def __call__(self, training: Training, step: History) -> None:
-        if training.episodes >= self._due and training.steps > self._quiet_steps:
-            total = training.total_episodes
-            self._update(training.episodes, total)
-            self._due = min(training.episodes + 1 + total // BAR_UPDATES, total)
+        if training.episodes > self._episodes and training.steps > self._quiet_steps:
+            self._episodes = training.episodes
+            now = time.monotonic()
+            if now >= self._due or self._episodes == training.total_episodes:
+                self._update(self._episodes, training.total_episodes)
+                self._due = now + BAR_SECONDS

@@ -20,6 +20,7 @@ from mdp_core.protocol.ticket import MAX_LENGTH, Ticket
 ADDRESS_VARIABLE = "BLACKBOX_ADDRESS"
 TICKET_VARIABLE = "BLACKBOX_TICKET"
 MAX_CERTIFICATE_BYTES = 10_000_000
+SHOWN_OF_A_TICKET = 20  # characters; more could hold its secret
 
 log = logging.getLogger("agent_client")
 
@@ -64,7 +65,7 @@ def connect(
             target = Target(address or os.environ.get(ADDRESS_VARIABLE) or DEFAULT_ADDRESS, tls=tls)
         if ca is not None:
             target = replace(target, tls=True, certificate=_read_text(Path(ca), MAX_CERTIFICATE_BYTES))
-        connection = Connection(target, patience, silence, log.warning)
+        connection = Connection(target, patience, silence, log.warning, server.has_ended if server else lambda: False)
         environment = Environment(connection, round, seed, server)
         on_failure.pop_all()
     return environment
@@ -99,7 +100,8 @@ def _read_ticket(ticket: str | Path | None, encoding: str | None) -> Ticket:
         if text.count("bb1.") > 1:
             raise UserError("That file holds several tickets. Give a file with yours alone.")
     elif "bb1." not in text:
-        raise UserError("The ticket is neither a file nor a text that begins with 'bb1.'. Copy all of it.")
+        shown = text if len(text) <= SHOWN_OF_A_TICKET else f"{text[:SHOWN_OF_A_TICKET]}…"
+        raise UserError(f"There is no file {shown!r}. A ticket itself begins with 'bb1.', so copy all of it.")
     return Ticket.decode(text)
 
 

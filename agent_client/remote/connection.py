@@ -25,7 +25,10 @@ Method = Callable[[Channel, bytes, float], bytes]
 
 
 class Connection:
-    """Reset and Step on one server. `notify` is told when the server has been silent for a while."""
+    """Reset and Step on one server. `notify` is told when the server has been silent for a while.
+
+    `server_has_ended` is for a server that this process has started, and that nobody will start again.
+    """
 
     def __init__(
         self,
@@ -33,12 +36,14 @@ class Connection:
         patience: float = PATIENCE,
         silence: float = SILENCE,
         notify: Callable[[str], None] = lambda text: None,
+        server_has_ended: Callable[[], bool] = lambda: False,
     ) -> None:
         grpc_address(target.address)  # refuses a malformed one
         self.target = target
         self._patience = patience
         self._silence = min(silence, patience)
         self._notify = notify
+        self._server_has_ended = server_has_ended
         self._channel: Channel | None = None
         self._ever_answered = False
         self._closed = False
@@ -107,6 +112,8 @@ class Connection:
     def _give_up_if_hopeless(self, failure: ServerError, retryable: tuple[str, ...], waited: float) -> None:
         if failure.status not in retryable and "RST_STREAM" not in failure.message:
             raise failure
+        if self._server_has_ended():
+            raise ServerError(failure.status, "The local server has ended. It was killed, or ran out of memory.")
         if self._finds_no_server(failure):
             cause = failure.message
             mistyped = diagnosis.nothing_listens(cause) and not self.target.secret  # a contest may be restarting

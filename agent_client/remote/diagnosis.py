@@ -41,8 +41,12 @@ def explain_no_contact(target: Target, cause: str) -> str:
 
 def explain_giving_up(target: Target, cause: str, waited: float) -> str:
     """For a server that has been silent for too long."""
-    sentences = [f"Gave up on {target.address} after {waited:.0f} s.", _proxy_advice(target.address)]
-    return " ".join([*filter(None, sentences), f"Last error: {cause}"])
+    gave_up = f"Gave up on {target.address} after {waited:.0f} s."
+    if advice := _proxy_advice(target.address):
+        return f"{gave_up} {advice} Last error: {cause}"
+    if "refused" in cause:
+        return f"{gave_up} Its server has stopped, and has not come back."
+    return f"{gave_up} Last error: {cause}"
 
 
 def _proxy_advice(address: str) -> str:

@@ -37,6 +37,9 @@ class LocalServer:
         """Returns once the server listens, and passes on its notes about the world."""
         return self._process.wait_for_address(on_note=tell)
 
+    def has_ended(self) -> bool:
+        return self._process.child.poll() is not None
+
 
 @contextmanager
 def starting_early(

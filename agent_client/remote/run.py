@@ -97,8 +97,9 @@ def reset_request(lanes: int = 1, episodes: int = 0, seed: int | None = None, ro
     request_id = secrets.token_hex(16)
     try:
         return pb.ResetRequest(lanes=lanes, episodes=episodes, seed=seed, round=round_name, request_id=request_id)
-    except (ValueError, TypeError) as error:
-        raise UserError(f"Lanes, episodes and seeds are whole numbers, not negative or huge: {error}") from None
+    except (ValueError, TypeError):
+        given = f"lanes={lanes!r}, episodes={episodes!r}, seed={seed!r}"
+        raise UserError(f"Lanes, episodes and seeds are whole numbers, not negative or huge: {given}.") from None
 
 
 def task_of(info: pb.ResetResponse) -> Task:

@@ -41,7 +41,9 @@ def check_settings(kind: type[Agent], settings: Mapping[str, Any]) -> None:
     signature = inspect.signature(kind)
     known = list(signature.parameters)[2:]
     takes_any = any(p.kind is p.VAR_KEYWORD for p in signature.parameters.values())
-    for key in settings:
+    for key, value in settings.items():
+        if key in known and isinstance(signature.parameters[key].default, float) and isinstance(value, tuple):
+            raise UserError(f"The setting {key} is one number, but was read as {value}. Write decimals with a point.")
         if key not in known and not takes_any:
             raise UserError(f"{name_of(kind)} has no setting {key!r}. {choices(key, known)}")
     try:

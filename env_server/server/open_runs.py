@@ -111,7 +111,7 @@ class OpenRuns:
 
     def _find(self, run_id: str) -> _OpenRun:
         if run_id not in self._by_id:
-            raise Refusal("NOT_FOUND", "No such run: the server has restarted or dropped it. Open one with Reset.")
+            raise Refusal("NOT_FOUND", "No such run: the server has restarted or dropped it. Begin a new run.")
         return self._by_id[run_id]
 
     def _lanes_asked(self, request: pb.ResetRequest) -> int:

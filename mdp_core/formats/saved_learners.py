@@ -105,5 +105,6 @@ def check_labels(saved: str, current: str, what: object) -> None:
         raise UserError(
             f"{what} was made for another world or other labels (labels_id {saved}, but this server has "
             f"{current}), so its states and actions mean nothing here. A server draws new labels each time it "
-            "starts. To keep them, serve the same world with the same --seed N each time, or with --plain-ids."
+            "starts. To keep them, start it with the same world and the same --seed N each time. With --local, "
+            "give the --seed that the training had, or that it printed when it saved."
         )

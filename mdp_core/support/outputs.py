@@ -1,7 +1,8 @@
-"""Finding out, before the work starts, that its result could not be saved."""
+"""Output files: finding out before the work starts that one could not be saved, and keeping an earlier one."""
 
 import os
 import secrets
+from itertools import count
 from pathlib import Path
 
 from mdp_core.errors import UserError
@@ -25,3 +26,9 @@ def check_writable(path: Path) -> None:
             os.replace(path, path)  # Windows refuses this while another program has the file open, even to read
     except OSError as error:
         raise UserError(f"Cannot replace {path}: {error.strerror}. {CLOSE_IT}") from None
+
+
+def unused_old_name(path: Path) -> Path:
+    """Where to keep an earlier version of a file or a folder."""
+    names = (path.with_name(f"{path.stem}.old-{n}{path.suffix}") for n in count(1))
+    return next(name for name in names if not name.exists())

@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from env_server.contest.folder.outputs import HANDOUT, unused_old_name
+from env_server.contest.folder.outputs import HANDOUT
 from env_server.contest.folder.settings import ContestSettings, Rules
 from env_server.homework.handout import carried_settings, handout, has_other_deadline
 from env_server.homework.practice import for_students
 from env_server.submissions.records import MAIN
 from mdp_core.errors import UserError
 from mdp_core.formats.files import read_bytes, replacing
+from mdp_core.support.outputs import unused_old_name
 
 HOMEWORK = "homework"  # the preset, and its round
 MAX_BYTES = 1_000_000

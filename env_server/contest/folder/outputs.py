@@ -3,14 +3,13 @@
 import hashlib
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 
 from env_server.contest.store.database import StoreError
 from env_server.contest.store.store import Store
 from mdp_core.errors import UserError
 from mdp_core.formats.files import replacing
-from mdp_core.support.outputs import check_writable
+from mdp_core.support.outputs import check_writable, unused_old_name
 
 INDEX = "index.csv"
 HANDOUT = "handout"  # how the name of each folder for students begins
@@ -72,9 +71,3 @@ def check_not_published(contest_folder: Path, path: Path) -> None:
     for handout in contest_folder.glob(f"{HANDOUT}*"):
         if handout.is_dir() and path.resolve().is_relative_to(handout.resolve()):
             raise UserError(f"{handout} is for students, so nothing private is written there. Give another place.")
-
-
-def unused_old_name(path: Path) -> Path:
-    """Where to keep an earlier version of a file or a folder."""
-    names = (path.with_name(f"{path.stem}.old-{n}{path.suffix}") for n in count(1))
-    return next(name for name in names if not name.exists())

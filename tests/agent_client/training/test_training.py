@@ -297,6 +297,8 @@ def test_a_helper_may_have_a_name_like_a_methods(grid_city):
         (["--agent", "qlearning"], "Did you mean 'q-learning'"),
         (["--set", "xy=1"], "no setting 'xy'"),
         (["--set", "xi=2"], "from 0 to 1"),
+        (["--set", "xi=0,9"], "Write decimals with a point"),
+        (["--local", "--quiet"], "--local needs a world"),
         (["--set", "planner=magic"], "no planner"),
         (["--lanes", 2, "--repeats", 2], "not both"),
         (["--lanes", 5000], "at most 4,096"),
