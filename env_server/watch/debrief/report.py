@@ -7,7 +7,7 @@ import numpy as np
 
 from env_server.evaluation.unmask import unmask_steps
 from env_server.simulation.masking import MaskedWorlds, mask_worlds
-from env_server.simulation.scoring import Baselines, baselines, replay_returns
+from env_server.simulation.scoring import Baselines, baselines, margin_to_show, replay_returns
 from env_server.simulation.simulator import Simulator
 from env_server.watch.debrief.legends import Legend, unmasked_world, with_own_actions
 from env_server.watch.debrief.losses import losses_of
@@ -57,7 +57,7 @@ def debrief_page(run: PlayedRun, who: str, title: str) -> Page:
     ]
     data = {
         "score": score,
-        "margin": None if np.isnan(margin) else margin,
+        "margin": margin_to_show(margin),
         "steps": simulator.steps,
         "played": simulator.episodes_played,
         "episodes": run.episodes * len(worlds),
