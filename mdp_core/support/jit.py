@@ -19,11 +19,6 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
-def threaded_kernel(function: Function) -> Function:
-    """A kernel that lets other threads run meanwhile. A short one would lose time in waiting for its turn again."""
-    return _compiled(function, nogil=True)
-
-
 def inline(function: Function) -> Function:
     """A few lines that are pasted into the kernels that call them, where a call would take longer to run or compile.
 
