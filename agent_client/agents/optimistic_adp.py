@@ -127,7 +127,7 @@ class OptimisticADP(ModelBased):
     def _survey_the_world(self, em_rounds: int) -> None:
         """Estimates again what all states share, then every state, and then their values."""
         surveyed = survey(self.model, self.task, self.episodes)
-        self._next_survey = SURVEY_GROWTH * self.model.steps + 2
+        self._next_survey = SURVEY_GROWTH * (self.model.steps + 1)
         if surveyed.sharing:
             for _ in range(em_rounds):
                 self.moves.learn(self.model)

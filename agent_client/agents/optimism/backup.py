@@ -36,7 +36,8 @@ def action_value(plan: Any, pair: Any, outcomes: Records, values: Floats, averag
         square += outcomes[i]["probability"] * difference * difference
     known = (1 - pair["to_cap"] - pair["to_average"]) * (first + shift)
     hoped = pair["to_cap"] * (plan["cap"] + min(pair["reward"], 0.0))
-    ordinary = pair["to_average"] * (pair["reward"] + plan["discount"] * average)
+    going_on = pair["reward"] + plan["discount"] * average
+    ordinary = pair["to_average"] * (going_on + pair["ending"] * (average - going_on))  # a last reward is not added
     variance = pair["chance_error"] * max(square - shift * shift, 0.0) + pair["reward_error"]
     return float(min(known + hoped + ordinary + plan["bonus"] * math.sqrt(variance), plan["cap"]))
 

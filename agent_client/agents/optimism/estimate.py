@@ -31,6 +31,7 @@ class Unseen(NamedTuple):
 def count_real_tries(pair: Any, row: Records, counted: Records, successors: Ints, n: float, survey: Survey) -> None:
     """p(s′|s,a) = n(s,a,s′) / n(s,a), as in plain ADP."""
     pair["reward"] = 0.0
+    pair["ending"] = 0.0
     pair["reward_error"] = 0.0
     pair["chance_error"] = 1 / n
     for i in range(len(counted)):
@@ -40,6 +41,7 @@ def count_real_tries(pair: Any, row: Records, counted: Records, successors: Ints
         reward, error = denoised(counted[i]["reward"], count, counted[i]["squared_deviations"], group)
         _write(row[i], probability, reward, successors[i], counted[i]["terminated"])
         pair["reward"] += probability * reward
+        pair["ending"] += probability * counted[i]["terminated"]
         pair["reward_error"] += probability * probability * error
 
 

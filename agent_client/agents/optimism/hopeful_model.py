@@ -21,6 +21,7 @@ PAIR = np.dtype(
         ("to_cap", "f8"),  # the chance of a new outcome that is worth the cap
         ("to_average", "f8"),  # the chance of a new outcome that leads to an average state
         ("reward", "f8"),  # the mean reward
+        ("ending", "f8"),  # the share of its tries that ended the episode
         ("chance_error", "f8"),  # the variance of Q from its chances, as a share of the variance of r + γV(s′)
         ("reward_error", "f8"),  # the variance of Q from its rewards
     ]

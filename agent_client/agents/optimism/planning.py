@@ -12,16 +12,18 @@ from agent_client.agents.optimism.backup import PLAN, back_up
 from agent_client.agents.optimism.hopeful_model import HopefulModel
 from agent_client.agents.optimism.survey import Survey
 from agent_client.model_storage import grown
-from mdp_core.support.arrays import Floats, Ints, Records
+from mdp_core.support.arrays import Bools, Floats, Ints, Records
 from mdp_core.support.jit import kernel
 
 WORK_PER_STEP = 600  # action values that each step may compute, on average
 MOST_SAVED_WORK = 400_000
-NEARBY_STATES = 20
+NEARBY_STATES = 10  # in the first round
+WIDENING = 1.4  # of each further round: values that are slow to settle, as in a dead end, are wrong far around
+MOST_NEARBY_STATES = 256
 LIKELY = 0.03  # the least chance of an outcome that is followed
 STATES_IN_TURN = 8
 BACKUPS_PER_SURVEY = 2000
-TOLERANCE = 5e-4  # as a share of the cap
+TOLERANCE = 3e-4  # as a share of the cap
 
 
 class Planning:
@@ -33,6 +35,7 @@ class Planning:
         self._plan["work_left"] = MOST_SAVED_WORK
         self._version = 1  # it rises whenever the model changes
         self._settled_at = np.zeros(0, np.int64)  # for each state, the version for which its action is known
+        self._is_nearby = np.zeros(0, np.bool_)  # for each state, and all false between rounds
         self._steps = 0
 
     @property
@@ -64,9 +67,10 @@ class Planning:
         """Brings π(s) up to date, as far as the work earned in `steps` steps allows."""
         if states > len(self._settled_at):
             self._settled_at = grown(self._settled_at, states)
+            self._is_nearby = grown(self._is_nearby, states)
         if self._settled_at.item(s) != self._version:
             arrays = (self._progress, self._hopeful.pairs, self._hopeful.outcomes, values, policy, self._settled_at)
-            _plan_from(*arrays, states, s, steps - self._steps, self._version)
+            _plan_from(*arrays, self._is_nearby, states, s, steps - self._steps, self._version)
             self._steps = steps
 
 
@@ -99,6 +103,7 @@ def _plan_from(
     values: Floats,
     policy: Ints,
     settled_at: Ints,
+    is_nearby: Bools,
     states: int,
     start: int,
     steps: int,
@@ -113,34 +118,37 @@ def _plan_from(
             back_up(plan, pairs, outcomes, values, policy, plan["turn"])
     back_up(plan, pairs, outcomes, values, policy, start)
 
-    nearby = np.empty(NEARBY_STATES, np.int64)
+    nearby = np.empty(MOST_NEARBY_STATES, np.int64)
     nearby[0] = start
+    limit = float(NEARBY_STATES)
     while plan["work_left"] > 0:
+        is_nearby[start] = True
         change = 0.0
         found: Any = np.int64(1)
         done = 0
         while done < found:
             s = nearby[done]
             change = max(change, back_up(plan, pairs, outcomes, values, policy, s))
-            found = _add_successors(pairs[s, policy[s]], outcomes, nearby, found)
+            found = _add_successors(pairs[s, policy[s]], outcomes, nearby, is_nearby, found, limit)
             done += 1
         for k in range(found - 1, -1, -1):
             change = max(change, back_up(plan, pairs, outcomes, values, policy, nearby[k]))
+            is_nearby[nearby[k]] = False
         if change < TOLERANCE * plan["cap"]:
             for k in range(found // 2 + 1):  # the farther half has not looked far enough ahead
                 settled_at[nearby[k]] = version
             return
+        limit = min(limit * WIDENING, MOST_NEARBY_STATES)
 
 
 @kernel
-def _add_successors(pair: Any, outcomes: Records, nearby: Ints, found: int) -> int:
+def _add_successors(pair: Any, outcomes: Records, nearby: Ints, is_nearby: Bools, found: int, limit: float) -> int:
     """Adds the pair's likely successors to the first `found` of `nearby`, and returns how many there are then."""
     for i in range(pair["begin"], pair["end"]):
-        outcome = outcomes[i]
-        is_new = found < len(nearby) and outcome["probability"] > LIKELY and not outcome["terminated"]
-        for k in range(found):
-            is_new &= nearby[k] != outcome["successor"]
-        if is_new:
-            nearby[found] = outcome["successor"]
+        successor = outcomes[i]["successor"]
+        is_likely = outcomes[i]["probability"] > LIKELY and not outcomes[i]["terminated"]
+        if is_likely and found < limit and not is_nearby[successor]:
+            is_nearby[successor] = True
+            nearby[found] = successor
             found += 1
     return found

@@ -13,13 +13,15 @@ from mdp_core.mdp import row_entries
 from mdp_core.support.arrays import Records
 
 CUT_WEIGHT = 0.5  # how much being cut at max_steps counts as further discounting
+HORIZON_PER_STATE = 2  # steps of planning, for each known state
+HORIZON_GROWTH = 3.0  # further steps, for the square root of the steps taken
 LONG_WALK = 110  # steps whose costs an unknown prize may repay, even where max_steps is less
 CERTAINTY_DECAY = 20.0  # how fast random pairs show that the world is not certain
 BONUS = 1.3  # standard errors, for a whole episode
 
 # These are numbers of imagined tries with a new outcome. Those of the doubts reach the cap.
 NOVELTY = 0.9  # in a world in which every pair is random
-DOUBT = 0.133  # for any pair, in episodes of one step
+DOUBT = 0.17  # for any pair, in episodes of one step
 RANDOM_DOUBT = 0.044  # more, in a world in which every pair is random
 MOVE_DOUBT = 0.2  # more, for each standard deviation of the chance of an unseen move
 BLOCKED_DOUBT = 2.0  # more, for a pair that has never changed the state, in a certain world
@@ -49,9 +51,7 @@ def survey(model: Model, task: Task, episodes: int) -> Survey:
     ends = outcomes["terminated"]
     groups, rewards = reward_groups(outcomes)
 
-    # A prize beyond the step limit is no prize. This also keeps the values finite at discount 1.
-    cuts = episodes - outcomes["count"][ends].sum()
-    discount = float(min(task.discount, 1 - max(CUT_WEIGHT * cuts / model.steps, 0.02 / task.max_steps)))
+    discount = _discount(model, task, episodes, outcomes["count"][ends].sum())
     walk = min(len(model.numbers) ** 2, max(task.max_steps, LONG_WALK))  # a few states allow no long walk
 
     length, patience = _length_and_patience(model, task, episodes, discount)
@@ -68,7 +68,8 @@ def survey(model: Model, task: Task, episodes: int) -> Survey:
     return Survey(
         discount=discount,
         cap=cap(rewards, ends, states, discount, walk, groups["noise"]),
-        bonus=BONUS / math.sqrt(length + 1),  # an episode adds up the hopes of all its steps, so each must be smaller
+        # An episode adds up the hopes of all its steps, so the longer it is, the smaller each must be.
+        bonus=BONUS * max(patience, 1) / math.sqrt(length + 1),
         sharing=1 - certainty,
         novelty=NOVELTY * randomness,
         doubt=DOUBT * (patience / length) ** 2 + RANDOM_DOUBT * randomness * limited_patience**2,
@@ -76,6 +77,15 @@ def survey(model: Model, task: Task, episodes: int) -> Survey:
         blocked_doubt=certainty * _blocked_doubt(patience, episodes, special_states),
         groups=groups,
     )
+
+
+def _discount(model: Model, task: Task, episodes: int, terminations: float) -> float:
+    """The task's, or less where episodes are cut or seldom end. It is always below 1, so values stay finite."""
+    cut_rate = CUT_WEIGHT * (episodes - terminations) / model.steps  # a prize beyond the step limit is no prize
+    # Hopes add up over the horizon and would drown the rewards, so it is no longer than experience supports.
+    horizon = HORIZON_PER_STATE * len(model.numbers) + HORIZON_GROWTH * math.sqrt(model.steps)
+    missing_end_rate = 1 / horizon - terminations / model.steps
+    return float(min(task.discount, 1 - max(cut_rate, missing_end_rate, 0.02 / task.max_steps)))
 
 
 def _length_and_patience(model: Model, task: Task, episodes: int, discount: float) -> tuple[float, float]:

@@ -148,6 +148,38 @@ def test_it_explores_within_one_endless_episode():
     assert learn_together(load_world("river-swim", max_steps=5000), 1, 1, 1)[1]
 
 
+@pytest.mark.parametrize("discount", [0.999, 1])
+@pytest.mark.parametrize(("episodes", "max_steps"), [(1, 1500), (10, 300)])
+def test_it_learns_a_world_that_never_ends_with_hardly_any_discount(discount, episodes, max_steps):
+    ring = " ".join(f"{s},0,{(s + 1) % 10},1,{int(s == 9)},no {s},1,{s},1,0,no {s},2,0,1,0,no" for s in range(10))
+    _, agents, _ = learn(OptimisticADP, table_world(ring, discount=discount, max_steps=max_steps), episodes, 5)
+    for agent in agents:
+        laps = agent.model.outcomes["count"] @ agent.model.outcomes["reward"]
+        assert laps > 0.7 * episodes * max_steps / 10
+
+
+def arms_paying_more(offset):
+    chances = enumerate((0.6, 0.3, 0.1, 0.1, 0.8))
+    return " ".join(f"0,{a},1,{p},{offset + 1},yes 0,{a},1,{1 - p:.1f},{offset},yes" for a, p in chances)
+
+
+def steps_paying_more(offset):
+    pairs = [(s, a) for s in range(5) for a in range(3)]
+    return " ".join(
+        f"{s},{a},{(s + a + k) % 5},0.5,{offset + (3 * s + 4 * a) % 7 / 7},no" for s, a in pairs for k in (0, 1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("rows", "offset"),
+    [(arms_paying_more, 100), (arms_paying_more, -1), (arms_paying_more, -100), (steps_paying_more, 100)],
+)
+def test_a_constant_added_to_every_reward_costs_little(rows, offset):
+    worlds = (table_world(rows(added), discount=0.9, max_steps=10) for added in (0, offset))
+    plain, shifted = (learn(OptimisticADP, world, 80, 60)[0].mean() for world in worlds)
+    assert shifted < 1.4 * plain
+
+
 @pytest.mark.parametrize("discount", [0, 0.9, 1])
 def test_it_finds_the_best_of_hundreds_of_actions(discount):
     rows = " ".join(f"{s},{a},{s + 1},1,{a * 37 % 300},{'yes' if s else 'no'}" for s in (0, 1) for a in range(300))
