@@ -146,7 +146,7 @@ def main() -> None:
     with open(os.devnull) as nothing:
         os.dup2(nothing.fileno(), 0)
     requests = read_messages(pipe)
-    caller = Sender(sys.stdout.buffer)
+    caller = Sender(os.fdopen(os.dup(1), "wb"))  # under PYTHONUNBUFFERED, sys.stdout may write only part of a message
     if launch := next(requests, None):
         supervisor = Supervisor(launch, requests, caller)
         signal.signal(signal.SIGTERM, lambda *_: supervisor.stop(Reason.STOPPED))

@@ -181,3 +181,16 @@ def test_imports_that_are_not_allowed_are_explained(sandbox, script):
 def test_a_file_outside_the_working_folder_is_refused(name):
     with pytest.raises(UserError, match="outside the working folder"):
         Job(["python"], {name: b""})
+
+
+def test_a_slow_caller_gets_all_of_a_long_output_where_python_is_unbuffered(sandbox, script, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    received = []
+
+    def take_slowly(text):
+        received.append(text)
+        time.sleep(0.02)
+
+    with sandbox.start(script("os.write(1, b'x' * 2_000_000)"), take_slowly) as running:
+        assert running.wait().ok
+    assert "".join(received) == "x" * 2_000_000
