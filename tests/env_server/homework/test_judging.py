@@ -114,7 +114,7 @@ def test_feedback_names_the_mistake_with_an_input_that_shows_it(judged, name):
         ("import numba", "may import its own files"),
         ("return solve_policy(model, policy, discount)", "RecursionError"),
         ("a = []; a.append(a); return a", "one dictionary"),
-        ("return dict.fromkeys(range(100_000), 0)", "far larger"),
+        ("return dict.fromkeys(range(100_000), 0)", "over 200,000 characters"),
     ],
 )
 def test_a_part_that_goes_wrong_loses_only_itself(judged, bubblewrap, body, told):
