@@ -1,7 +1,6 @@
 """The built-in agents' results on the suite, kept on disk. They take most of its time, and are the same each time."""
 
 import hashlib
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import metadata
@@ -12,6 +11,7 @@ from env_server.evaluation.measure import Measurement
 from mdp_core.errors import UserError
 from mdp_core.formats import npz
 from mdp_core.formats.files import replacing
+from mdp_core.support.user_cache import user_cache
 
 INSTALLED_IN = Path(__file__).parents[2]
 PACKAGES = ("agent_client", "env_server", "mdp_core")
@@ -24,7 +24,7 @@ class KeptResults:
 
     def __init__(self, seed: int, fingerprint: str) -> None:
         self._key = [str(seed), fingerprint, _digest_of_source(), *map(metadata.version, LIBRARIES)]
-        self._folder = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "blackbox-mdp-suite")
+        self._folder = user_cache() / "blackbox-mdp-suite"
 
     def load(self, agent: str) -> list[JobResult]:
         """Its result at each skill, or none if the file is missing, damaged or out of date."""

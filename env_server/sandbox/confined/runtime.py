@@ -23,6 +23,7 @@ from env_server.sandbox.confined import system_calls
 from env_server.sandbox.confined.tree import Tree, files_under
 from env_server.sandbox.packages import INSIDE, OURS, WITHHELD, distributions, top_entries
 from env_server.sandbox.scratch import remove_folder
+from mdp_core.support.user_cache import user_cache
 
 STANDARD_LIBRARY = f"runtime/{sys.platlibdir}/python{sys.version_info.major}.{sys.version_info.minor}"
 NOT_STANDARD = re.compile(r"site-packages|dist-packages|sitecustomize\.py|test|idlelib|ensurepip|config-.*")
@@ -36,7 +37,7 @@ def cache_folder() -> Path:
         return Path(chosen).resolve()
     if os.geteuid() == 0:
         return Path("/var/cache/blackbox-mdp")
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "blackbox-mdp"
+    return user_cache().resolve() / "blackbox-mdp"
 
 
 def prepare_runtime(packages: Iterable[str], programs: Iterable[str]) -> Path:
