@@ -19,7 +19,10 @@ class ActionLog:
         self._data = bytearray()
 
     def __call__(self, trace: Trace) -> None:
-        self._data += trace.seen.actions.tobytes()
+        self.add(trace.seen.actions)
+
+    def add(self, actions: Ints) -> None:
+        self._data += actions.tobytes()
 
     @property
     def actions(self) -> Ints:

@@ -20,7 +20,7 @@ def judge_adp_agent(runner: Runner, run: AdpRun) -> PartResult:
     if not simulator.finished:
         summary, details, _ = explain_ending(ending)
         return PartResult.lost(most, summary, details, usage)
-    trace = Simulator(run.masked, run.luck, EPISODES).replay(simulator.actions)
+    trace = Simulator(run.masked, run.luck, EPISODES).replay(simulator.log.actions)
     if fault := next(faults(run, trace), None):
         details = [Detail(label="Likely mistake", text=fault.mistake)] if fault.mistake else []
         return PartResult.lost(most, fault.summary, details, usage)

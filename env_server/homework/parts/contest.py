@@ -35,7 +35,7 @@ def judge_contest(runner: Runner, worlds: ContestWorlds, public: ContestWorlds |
     """`worlds` are secret if `public` ones are given. A crash is then shown as it recurs in those."""
     settings = runner.settings
     ending, simulator = _play(runner, worlds)
-    actions = simulator.actions
+    actions = simulator.log.actions
     returns = replay_returns(Simulator(worlds.masked, worlds.luck, settings.episodes), [actions])
     score, margin_or_nan = worlds.baselines.run_score(returns)
     margin = None if math.isnan(margin_or_nan) else margin_or_nan

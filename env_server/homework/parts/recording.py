@@ -1,10 +1,8 @@
 """Keeps a judged run's actions, from which everything else about it can be replayed."""
 
-import numpy as np
-
+from env_server.evaluation.observers import ActionLog
 from env_server.simulation.masking import MaskedWorlds
 from env_server.simulation.simulator import Simulator
-from mdp_core.protocol.steps import INT
 from mdp_core.support.arrays import Ints
 
 
@@ -13,14 +11,9 @@ class RecordingSimulator(Simulator):
 
     def __init__(self, masked: MaskedWorlds, rng_states: Ints, episodes: int) -> None:
         super().__init__(masked, rng_states, episodes)
-        self._recorded = bytearray()
+        self.log = ActionLog(self)
 
     def step(self, actions: Ints) -> bool:
         if moved := super().step(actions):
-            self._recorded += actions.tobytes()
+            self.log.add(actions)
         return moved
-
-    @property
-    def actions(self) -> Ints:
-        """Shaped steps × lanes."""
-        return np.frombuffer(bytes(self._recorded), INT).reshape(-1, len(self.lanes))
